@@ -1,0 +1,1 @@
+"""The one loop (ask, run, record, tell), and the budget."""

@@ -100,6 +100,7 @@ class Standing:
     chances: Floats | None = None  # each survivor's chance of being best, if the method has one
     tied: int = 1  # how many of the first survivors the data cannot tell apart at all
     exits: dict[int, str] = field(default_factory=dict)  # why each other candidate left
+    steps: int | None = None  # if all survivors were compared on the same first steps: how many
 
 
 class Method(Protocol):

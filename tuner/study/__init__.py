@@ -1,0 +1,1 @@
+"""Re-sampling studies on cost tables."""

@@ -1,0 +1,124 @@
+"""Cost tables: a folder with `costs.csv` and `candidates.csv`."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tuner.errors import InputError
+from tuner.scenario.parameter import Parameter
+from tuner.scenario.pool import Pool
+from tuner.scenario.space import MAX_LISTED, Space
+from tuner.scenario.text_files import Row, read_csv, refuse_repeats
+from tuner.scenario.values import Candidate, typed
+from tuner.stats.arrays import Floats
+
+# A spreadsheet would run such a cell as a formula. Numbers and plain flags such as -no-elim are
+# harmless, and stay as they are.
+_FORMULA = re.compile(r"'*([=@\t\r]|[-+](?![-\w.+]*$))")
+
+
+@dataclass(frozen=True)
+class Table:
+    instances: list[str]
+    ids: list[str]
+    candidates: list[Candidate]
+    costs: Floats  # one row for each instance; +inf is a failed run
+    space: Space
+
+    @cached_property
+    def field(self) -> Pool:
+        pool = Pool(self.space)
+        for id, candidate in zip(self.ids, self.candidates, strict=True):
+            pool.include(candidate, id)
+        return pool
+
+
+def read_table(folder: Path) -> Table:
+    path = folder / "costs.csv"
+    if not path.is_file():
+        raise InputError("there is no costs.csv here", "Name a cost table's folder.", folder)
+    header, rows = read_csv(path)
+    ids, instances = _texts(header.cells[1:]), _texts(row.cells[0] for row in rows)
+    if not ids or not rows:
+        remedy = "Start with the header instance,c0,c1,... and give a row for each instance."
+        raise InputError("there are no costs", remedy, path, header.line)
+    if len(ids) > MAX_LISTED:
+        raise InputError(f"over {MAX_LISTED} candidates", "Take a sample.", path, header.line)
+    refuse_repeats(ids, [header.line] * len(ids), "candidate", path)
+    refuse_repeats(instances, [row.line for row in rows], "instance", path)
+    costs = np.array([_costs(row, ids, path) for row in rows])
+    names, candidates = _read_candidates(folder / "candidates.csv", ids)
+    parameters = [
+        Parameter(name, values)
+        for name in names
+        if (values := tuple(dict.fromkeys(c[name] for c in candidates if name in c)))
+    ]
+    return Table(instances, ids, candidates, costs, Space(parameters))
+
+
+def write_table(folder: Path, table: Table) -> None:
+    names = list(table.space.by_name)
+    costs = ([name, *row] for name, row in zip(table.instances, table.costs.tolist(), strict=True))
+    write_csv(folder / "costs.csv", ["instance", *table.ids], costs)
+    candidates = (
+        [id, *(candidate.get(name, "") for name in names)]
+        for id, candidate in zip(table.ids, table.candidates, strict=True)
+    )
+    write_csv(folder / "candidates.csv", ["candidate", *names], candidates)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(as_cell, header))
+        writer.writerows(map(as_cell, row) for row in rows)
+
+
+def as_cell(item: object) -> object:
+    return f"'{item}" if isinstance(item, str) and _FORMULA.match(item) else item
+
+
+def _texts(cells: Iterable[str]) -> list[str]:
+    """Undoes `as_cell`."""
+    return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+
+
+def _costs(row: Row, ids: list[str], path: Path) -> Floats:
+    costs = np.array([_number(cell) for cell in row.cells[1:]])
+    if not (is_valid := costs > -np.inf).all():
+        column = int(is_valid.argmin())
+        cell = row.cells[column + 1]
+        problem = f"the cost of {ids[column]} is " + (f"'{cell}'" if cell else "missing")
+        remedy = "Give a plain number such as 1234.5, or inf for a failed run."
+        raise InputError(problem, remedy, path, row.line)
+    return costs
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
+
+
+def _read_candidates(path: Path, ids: list[str]) -> tuple[list[str], list[Candidate]]:
+    header, rows = read_csv(path)
+    names, row_ids = _texts(header.cells[1:]), _texts(row.cells[0] for row in rows)
+    refuse_repeats(names, [header.line] * len(names), "parameter", path)
+    refuse_repeats(row_ids, [row.line for row in rows], "candidate", path)
+    by_id = dict(zip(row_ids, rows, strict=True))
+    by_lower = {id.lower(): row for id, row in by_id.items()}
+    candidates = []
+    for id in ids:
+        row = by_id.get(id) or by_lower.get(id.lower())
+        if row is None:
+            problem = f"candidate '{id}' of costs.csv has no row here"
+            raise InputError(problem, "Add its row, or remove its column.", path, header.line)
+        cells = zip(names, _texts(row.cells[1:]), strict=True)
+        candidates.append({name: typed(cell) for name, cell in cells if cell})
+    return names, candidates
