@@ -1,0 +1,136 @@
+"""How alike two candidates are expected to be, and learning that from the data.
+
+A candidate is embedded so that each *aspect* of a parameter (its position, or which value it has)
+puts a squared distance of at most about 1 between two candidates. Their prior covariance is
+shared * exp(-sum of relevance * squared distance), and each has a variance of its `own` on top.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+
+from tuner.methods.protocol import Field
+from tuner.stats.arrays import Floats
+
+FREQUENCIES = np.array([2.5, 6.0])  # radians over a parameter's range: a trend and a bend
+AMPLITUDES = np.sqrt(np.array([0.85, 0.15]) / 3)
+MOST_NAMED_NUMBERS = 24  # a list of numbers up to this long may really be a list of names
+MOST_CODE_COLUMNS = 72
+NAMED_NUMBER_SHARE = 0.15
+PRIOR_OWN = 0.03
+PRIOR_TOTAL_RELEVANCE = 2.0
+PRIOR_LOG_SD = 1.3
+PRIOR_OWN_LOG_SD = 1.3
+
+
+class Embedding:
+    """Turns points of a field into coordinates."""
+
+    def __init__(self, field: Field) -> None:
+        self._ordered = np.flatnonzero(field.ordered & (field.levels != 1) & (field.levels != 2))
+        self._codes: list[Floats] = []
+        shares = [1.0] * len(self._ordered)
+        aspects = np.tile(np.arange(len(shares)), 2 * len(FREQUENCIES)).tolist()
+        for axis, levels in enumerate(field.levels):
+            ordered = axis in self._ordered
+            codes = _value_codes(1 if ordered and levels > MOST_NAMED_NUMBERS else max(levels, 1))
+            self._codes.append(codes)
+            aspects += [len(shares)] * codes.shape[1]
+            shares.append(NAMED_NUMBER_SHARE if ordered else 1.0)
+        self.aspects = np.array(aspects, dtype=np.int64)  # the aspect of each coordinate
+        typical = min(0.4, PRIOR_TOTAL_RELEVANCE / max(len(field.levels), 1))
+        self.prior_relevance = typical * np.array(shares)
+
+    def __call__(self, points: Floats) -> Floats:
+        positions = points[:, self._ordered]
+        parts = [
+            np.nan_to_num(amplitude * wave(frequency * positions))
+            for frequency, amplitude in zip(FREQUENCIES, AMPLITUDES, strict=True)
+            for wave in (np.cos, np.sin)
+        ]
+        levels = np.array([len(codes) - 1 for codes in self._codes])
+        values = np.where(np.isnan(points), levels, np.minimum(points * levels, levels - 1))
+        parts += [
+            codes[value] for codes, value in zip(self._codes, values.T.astype(int), strict=True)
+        ]
+        return np.hstack(parts)
+
+
+def _value_codes(levels: int) -> Floats:
+    """A row for each value and one for "inactive", a squared distance of 1 apart."""
+    if levels < MOST_CODE_COLUMNS:
+        return np.eye(levels + 1) / np.sqrt(2)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (levels + 1, MOST_CODE_COLUMNS))
+    return signs / np.sqrt(2 * MOST_CODE_COLUMNS)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    embedding: Embedding
+    shared: float
+    own: float
+    relevance: Floats
+
+    @classmethod
+    def prior(cls, embedding: Embedding) -> "Kernel":
+        return cls(embedding, 1.0, PRIOR_OWN, embedding.prior_relevance)
+
+    def between(self, left: Floats, right: Floats) -> Floats:
+        """The shared covariance between two sets of embedded candidates."""
+        weights = self.relevance[self.embedding.aspects]
+        exponent = left @ (2 * weights * right).T
+        exponent -= (left**2 @ weights)[:, None]
+        exponent -= right**2 @ weights - np.log(self.shared)
+        return np.exp(exponent, out=exponent)
+
+    def fitted(self, places: Floats, means: Floats, variances: Floats, effort: int) -> "Kernel":
+        """Move towards the most probable kernel, given noisy means of embedded candidates."""
+        centre = Kernel.prior(self.embedding)._logs()
+        spread = np.full(len(centre), PRIOR_LOG_SD)
+        spread[1] = PRIOR_OWN_LOG_SD
+
+        def loss(logs: Floats) -> tuple[float, Floats]:
+            misfit, gradient = self._with_logs(logs)._misfit(places, means, variances)
+            surprise = (logs - centre) / spread
+            return misfit + surprise @ surprise / 2, gradient + surprise / spread
+
+        bounds = np.column_stack([centre - 7, centre + 5])
+        options = {"maxfun": effort, "maxiter": effort, "ftol": 1e-4}
+        found = minimize(
+            loss, self._logs(), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        )
+        return self._with_logs(found.x)
+
+    def _logs(self) -> Floats:
+        return np.log(np.concatenate([[self.shared, self.own], self.relevance]))
+
+    def _with_logs(self, logs: Floats) -> "Kernel":
+        values = np.exp(logs)
+        return Kernel(self.embedding, values[0], values[1], values[2:])
+
+    def _misfit(self, places: Floats, means: Floats, variances: Floats) -> tuple[float, Floats]:
+        """The negative log marginal likelihood, and its gradient in `_logs`."""
+        shared = self.between(places, places)
+        covariance = shared + 10.0  # the common level is unknown
+        covariance[np.diag_indices_from(covariance)] += self.own + variances
+        root = inverse_root(covariance)
+        inverse = root.T @ root
+        pull = inverse @ means
+        slope = (inverse - np.outer(pull, pull)) / 2
+        own_gradient = self.own * np.trace(slope)
+        slope *= shared
+        totals = slope.sum(axis=1)
+        by_coordinate = 2 * (np.einsum("ij,ij->j", places, slope @ places) - totals @ places**2)
+        by_aspect = np.bincount(self.embedding.aspects, by_coordinate, len(self.relevance))
+        gradient = np.concatenate([[totals.sum(), own_gradient], self.relevance * by_aspect])
+        return means @ pull / 2 - np.log(np.diag(root)).sum(), gradient
+
+
+def inverse_root(matrix: Floats) -> Floats:
+    """The inverse of the lower Cholesky factor, since products are faster than solves."""
+    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("a covariance of the guided race is not positive definite")
+    return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]

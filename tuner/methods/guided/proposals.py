@@ -1,0 +1,61 @@
+"""New points of an open field."""
+
+import numpy as np
+
+from tuner.methods.guided.kernel import Embedding
+from tuner.methods.guided.model import Model
+from tuner.methods.protocol import Field
+from tuner.stats.arrays import Floats
+
+PARENTS = 12
+GENERATIONS = 4
+BROOD = 150
+KEPT = 30  # of each generation
+SCATTERED = 40
+
+
+def space_filling(field: Field, count: int, rng: np.random.Generator) -> Floats:
+    """A Latin hypercube of legal points; fewer than `count` if nearly everything is forbidden."""
+    for size in (count, 10 * count, 300 * count):
+        strata = rng.permuted(np.tile(np.arange(size), (len(field.levels), 1)), axis=1).T
+        points = field.repair((strata + rng.random(strata.shape)) / size)
+        if len(points) >= count:
+            break
+    return points[:count]
+
+
+def propose(field: Field, model: Model, embedding: Embedding, rng: np.random.Generator) -> Floats:
+    """Untried points: some anywhere, and the best of a short evolution on the model."""
+    best = np.argsort(model.posterior.tried.means)[:PARENTS]
+    known = field.points[model.runs.candidates]
+    parents, parent_means = known[best], model.posterior.tried.means[best]
+    found = [space_filling(field, SCATTERED, rng)]
+    for _ in range(GENERATIONS):
+        brood = field.repair(_offspring(parents, field, rng))
+        means = model.posterior.untried_means(embedding(brood))
+        found += [brood[np.argsort(means)[:KEPT]], brood[:KEPT]]
+        parents, parent_means = np.vstack([parents, brood]), np.append(parent_means, means)
+        best = np.argsort(parent_means)[:PARENTS]
+        parents, parent_means = parents[best], parent_means[best]
+    return _unknown(np.vstack(found), known)
+
+
+def _offspring(parents: Floats, field: Field, rng: np.random.Generator) -> Floats:
+    """Cross two parents, then change a few parameters or many, by small moves or large."""
+    shape = (BROOD, parents.shape[1])
+    mothers, fathers = parents[rng.integers(len(parents), size=(2, BROOD))]
+    points = np.where(rng.random(shape) < 0.25, fathers, mothers)
+    rates = shape[1] ** -rng.random((BROOD, 1)) * 0.7
+    reach = np.maximum(
+        0.5 * 0.06 ** rng.random((BROOD, 1)), 0.7 / np.where(field.levels, field.levels, np.inf)
+    )
+    moved = np.where(field.ordered, points + reach * rng.standard_normal(shape), np.nan)
+    points = np.where(rng.random(shape) < rates, moved, points)
+    return np.where(np.isnan(points), rng.random(shape), np.clip(points, 0.0, 1 - 1e-9))
+
+
+def _unknown(points: Floats, known: Floats) -> Floats:
+    distinct = {row.tobytes(): index for index, row in enumerate(np.nan_to_num(points, nan=-1.0))}
+    for row in np.nan_to_num(known, nan=-1.0):
+        distinct.pop(row.tobytes(), None)
+    return points[list(distinct.values())]

@@ -1,0 +1,121 @@
+"""What the model says: who leads, who may still be best, and whether that is settled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from tuner.methods.guided.model import Model
+from tuner.methods.guided.posterior import Estimates
+from tuner.methods.guided.runs import Runs
+from tuner.methods.protocol import Setup, Standing
+from tuner.stats.arrays import Bools, Floats, Ints
+
+DRAWS_AT_ONCE = 256
+NO_CHANCE_SD = 4.0
+SETTLED_SHARE = 0.01  # of 1 - confidence: the race is looked at often, and tails may be heavy
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """The candidates that may win, with what the model expects of them."""
+
+    candidates: Ints
+    estimates: Estimates
+    leader: int  # a position in `candidates`
+    gaps_in_sd: Floats
+    twins: Bools  # the leader, and those that cost the same wherever both were run
+    leader_runs: int
+
+
+def find_rivals(
+    model: Model, setup: Setup, barred: Bools, untried: Ints, untried_estimates: Estimates
+) -> Rivals | None:
+    """None if no candidate that may win has been run. `barred` follows the columns of the runs."""
+    runs, tried = model.runs, model.posterior.tried
+    columns = np.flatnonzero(~barred)
+    if not len(columns):
+        return None
+    column = _leading_column(runs, tried.means, barred, setup.steps)
+    leader = int(np.searchsorted(columns, column))
+    estimates = tried[columns].joined(untried_estimates)
+    return Rivals(
+        np.concatenate([runs.candidates[columns], untried]),
+        estimates,
+        leader,
+        estimates.gaps_in_sd(leader),
+        np.concatenate([_twins(runs, column)[columns], np.zeros(len(untried), bool)]),
+        int(runs.column_counts[column]),
+    )
+
+
+def _leading_column(runs: Runs, means: Floats, barred: Bools, steps: int | None) -> int:
+    finished = runs.column_sums(np.isfinite(runs.costs) & ~runs.capped) > 0
+    leader = int(np.lexsort((means, ~finished, barred))[0])
+    if runs.column_counts[leader] != steps:
+        return leader
+    # The model smooths, but must not prefer a candidate to one that beats it on the whole stream.
+    own = runs.costs_by_row(leader)[runs.rows]
+    never_worse = runs.column_sums((runs.costs <= own) & ~runs.capped) == steps
+    better = never_worse & (runs.column_sums(runs.costs < own) > 0) & ~barred
+    if not better.any():
+        return leader
+    return int(np.lexsort((means, runs.column_sums(runs.costs), ~better))[0])
+
+
+def _twins(runs: Runs, leader: int) -> Bools:
+    own = runs.costs_by_row(leader)[runs.rows]
+    shared = runs.column_sums(~np.isnan(own))
+    equal = runs.column_sums((runs.costs == own) & ~runs.capped)
+    twins = (equal == shared) & (shared > 0)
+    if (runs.costs == runs.costs[runs.row_starts][runs.rows]).all():
+        twins[:] = True
+    else:
+        twins &= 2 * shared >= runs.column_counts[leader]
+    twins[leader] = True
+    return twins
+
+
+def chances_of_best(
+    estimates: Estimates,
+    gaps_in_sd: Floats,
+    most: int,
+    draws: int,
+    rng: np.random.Generator,
+    width: float = 1.0,
+) -> Floats:
+    """How often each is lowest in joint draws, among the `most` plausible."""
+    plausible = np.argsort(gaps_in_sd)[:most]
+    plausible = plausible[gaps_in_sd[plausible] < NO_CHANCE_SD]
+    few = estimates[plausible]
+    lowest = [
+        (few.means + width * few.draws(DRAWS_AT_ONCE, rng)).argmin(axis=1)
+        for _ in range(draws // DRAWS_AT_ONCE)
+    ]
+    return np.bincount(plausible[np.concatenate(lowest)], minlength=len(gaps_in_sd)) / draws
+
+
+def standing_of(rivals: Rivals, chances: Floats, confidence: float) -> Standing:
+    """The leader, its twins, and the fewest others that together hold the best with confidence."""
+    chances = np.where(rivals.twins, chances[rivals.twins].mean(), chances)
+    behind = np.arange(len(chances)) != rivals.leader
+    order = np.lexsort((rivals.estimates.means, -chances, ~rivals.twins, behind))
+    tied = int(rivals.twins.sum())
+    count = max(tied, int(np.searchsorted(np.cumsum(chances[order]), confidence)) + 1)
+    exits = dict.fromkeys(rivals.candidates[order[count:]].tolist(), "unlikely to be best")
+    return Standing(rivals.candidates[order[:count]], chances[order[:count]], tied, exits)
+
+
+def reason_to_stop(rivals: Rivals, setup: Setup) -> str | None:
+    """ "settled" or "tie" once more runs are unlikely to change the winner."""
+    if setup.field.is_open:
+        return None
+    if len(rivals.candidates) == 1:
+        return "one_survivor"
+    risk = 1 - setup.confidence
+    # The rule of three: after 3 / risk runs, a disaster not yet seen is rarer than the risk.
+    if rivals.leader_runs < min(round(3 / risk), setup.steps or np.inf):
+        return None
+    if ndtr(-rivals.gaps_in_sd[~rivals.twins]).sum() > SETTLED_SHARE * risk:
+        return None
+    return "tie" if rivals.twins.sum() > 1 else "settled"
