@@ -1,0 +1,1 @@
+"""One module per tuner: `search(target, solve, budget, seed)` returns its winner."""

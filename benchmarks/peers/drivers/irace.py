@@ -1,0 +1,87 @@
+"""irace, in an R process that asks this one for every cost over a pipe.
+
+irace sees parameters as p0, p1, … and listed values as v0, v1, …, so nothing needs quoting in R.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ..space import Candidate, Parameter, Solve, Target
+
+SCRIPT = Path(__file__).with_suffix(".R")
+INACTIVE = "NA"
+
+
+def version() -> str:
+    command = ["Rscript", "-e", 'cat(format(packageVersion("irace")))']
+    return subprocess.check_output(command, text=True)
+
+
+def encode(parameter: Parameter, value: Any) -> str:
+    if value is None:
+        return INACTIVE
+    return f"v{parameter.values.index(value)}" if parameter.values else str(value)
+
+
+def decode(parameter: Parameter, word: str) -> Any:
+    if parameter.values:
+        return parameter.values[int(word[1:])]
+    return round(float(word)) if parameter.integer else float(word)
+
+
+def candidate_of(parameters: list[Parameter], words: list[str]) -> Candidate:
+    pairs = zip(parameters, words, strict=True)
+    return {p.name: decode(p, word) for p, word in pairs if word != INACTIVE}
+
+
+def domain(parameter: Parameter) -> str:
+    if parameter.values:
+        words = ", ".join(encode(parameter, value) for value in parameter.values)
+        return f"{'o' if parameter.ordered else 'c'} ({words})"
+    kind = ("i" if parameter.integer else "r") + (",log" if parameter.log else "")
+    return f"{kind} ({parameter.low}, {parameter.high})"
+
+
+def condition(parameter: Parameter, parameters: list[Parameter]) -> str:
+    for index, parent in enumerate(parameters):
+        if parent.name == parameter.parent:
+            words = ", ".join(f'"{encode(parent, value)}"' for value in parameter.parent_values)
+            return f"| p{index} %in% c({words})"
+    return ""
+
+
+def write_scenario(target: Target, folder: Path) -> None:
+    parameters = target.parameters
+    files = {
+        "instances.txt": target.instances,
+        "parameters.txt": [
+            f'p{index} "" {domain(parameter)} {condition(parameter, parameters)}'
+            for index, parameter in enumerate(parameters)
+        ],
+    }
+    if target.baseline:
+        files["baseline.txt"] = [
+            " ".join(f"p{index}" for index in range(len(parameters))),
+            " ".join(encode(p, target.baseline.get(p.name)) for p in parameters),
+        ]
+    for name, lines in files.items():
+        (folder / name).write_text("\n".join(lines) + "\n")
+
+
+def search(target: Target, solve: Solve, budget: int, seed: int) -> Candidate:
+    with tempfile.TemporaryDirectory() as folder:
+        write_scenario(target, Path(folder))
+        command = ["Rscript", *map(str, (SCRIPT, folder, budget, seed, target.deterministic))]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as irace:
+            for line in irace.stdout or ():
+                match line.split():
+                    case ["run", instance, run_seed, *words]:
+                        candidate = candidate_of(target.parameters, words)
+                        cost = solve(candidate, instance, int(run_seed))
+                        print(cost, file=irace.stdin, flush=True)
+                    case ["winner", *words]:
+                        return candidate_of(target.parameters, words)
+    raise RuntimeError("irace ended without a winner: see its message above")
