@@ -1,0 +1,81 @@
+"""The pseudo-trials of thesis 5.1: every entry tunes on the same stream of the table's rows."""
+
+import multiprocessing
+import signal
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.linalg  # noqa: F401  (a thread limit only reaches libraries that are already loaded)
+from threadpoolctl import threadpool_limits
+
+from tuner.methods import create
+from tuner.methods.protocol import Setup
+from tuner.scenario.table import Table
+from tuner.stats.arrays import Ints
+from tuner.stats.failures import score_failure_rows
+from tuner.study.plan import Entry, Plan
+from tuner.study.replay import Replayed, replay
+
+
+@dataclass(frozen=True)
+class Trial:
+    test_rows: Ints
+    results: dict[Entry, Replayed]
+
+
+class Trials:
+    """A trial depends only on the seed and its number, so any process may run it."""
+
+    def __init__(self, table: Table, plan: Plan) -> None:
+        self._table, self._plan = table, plan
+        self._cost_range = float(np.ptp(score_failure_rows(table.costs)))
+
+    def run(self, number: int) -> Trial:
+        rng = np.random.default_rng([self._plan.seed, number])
+        method_seed = int(rng.integers(2**31))
+        tuning_rows, test_rows = draw_rows(self._plan, len(self._table.instances), rng)
+        results = {e: self._tune(e, tuning_rows, method_seed) for e in self._plan.entries}
+        return Trial(test_rows, results)
+
+    def _tune(self, entry: Entry, rows: Ints, seed: int) -> Replayed:
+        steps = None if self._plan.with_replacement else len(rows)
+        setup = Setup(self._table.field, steps, entry.runs, seed, cost_range=self._cost_range)
+        return replay(create(entry.method, setup), setup, self._table.costs, rows)
+
+
+def draw_rows(plan: Plan, instances: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The rows to tune on, in order, and the rows to test on."""
+    if plan.with_replacement:
+        test_rows = rng.integers(instances, size=plan.test_instances)
+        # A race learns that its budget is spent by asking for one step more.
+        most_steps = max(entry.runs for entry in plan.entries) + 1
+        return rng.integers(instances, size=most_steps), test_rows
+    rows = rng.permutation(instances)
+    return rows[: -plan.test_instances], rows[-plan.test_instances :].copy()
+
+
+def run_trials(table: Table, plan: Plan, workers: int) -> Iterator[Trial]:
+    """The trials in order. Linear algebra gets one thread, so its sums round alike everywhere."""
+    trials = Trials(replace(table), plan)  # a copy without the cached field, which cannot be sent
+    if min(workers, plan.trials) == 1:
+        with threadpool_limits(1):
+            yield from map(trials.run, range(plan.trials))
+        return
+    context = multiprocessing.get_context("spawn")
+    with context.Pool(min(workers, plan.trials), _start_worker, [trials]) as pool:
+        yield from pool.imap(_run_in_worker, range(plan.trials))
+
+
+_worker_trials: Trials
+
+
+def _start_worker(trials: Trials) -> None:
+    global _worker_trials
+    _worker_trials = trials
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
+    threadpool_limits(1)
+
+
+def _run_in_worker(number: int) -> Trial:
+    return _worker_trials.run(number)
