@@ -100,13 +100,14 @@ def profiles(study: Comparison) -> Figure:
         if result.method == "brute":
             brute_names.setdefault(steps, []).append(name)
         label = None if result.method == "brute" else name
-        axes.plot(range(1, steps + 2), [*result.profile, 0], ds="steps-post", label=label, **look)
+        heights = [result.profile[0], *result.profile, 0]
+        axes.plot([0, *range(1, steps + 1), steps], heights, ds="steps-pre", label=label, **look)
     for steps, names in brute_names.items():
-        corner = (steps + 1, study.table.candidates)
+        corner = (steps, study.table.candidates)
         where: dict[str, Any] = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center"}
         axes.annotate("\n".join(names), corner, color="#555555", fontsize=7, **where)
     axes.set(xscale="log", yscale="log", ylim=(0.8, 1.6 * study.table.candidates))
-    axes.set_xlim(left=1)
+    axes.set_xlim(0.8, 1.3 * max(len(result.profile) for result in study.methods.values()))
     _plain_log_ticks(axes.xaxis)
     _plain_log_ticks(axes.yaxis)
     _legend(figure, axes)
@@ -146,13 +147,15 @@ def regret(study: Comparison) -> Figure:
         axes.errorbar(budgets, regrets, bars, elinewidth=0.7, label=method, **_LOOKS[method])
     axes.set_xscale("log")
     _plain_log_ticks(axes.xaxis)
-    regrets = np.array([p.regret_percent for curve in study.curves.values() for p in curve])
+    points = [point for curve in study.curves.values() for point in curve]
+    regrets = np.array([point.regret_percent for point in points])
     if regrets.max() > 10 * max(regrets.min(), 0.1):
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)  # regret may be exactly 0
         ticks = [0, 0.5, *(step * 10**power for power in range(5) for step in (1, 2, 5))]
         axes.set_yticks([tick for tick in ticks if tick < 1.5 * regrets.max()])
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.set_ylim(0 if regrets.min() < 1 else 0.7 * regrets.min(), 1.5 * regrets.max())
+        lowest = min(point.regret_percent - point.regret_margin for point in points)
+        axes.set_ylim(0 if lowest < 1 else 0.8 * lowest, 1.5 * regrets.max())
     else:
         axes.set_ylim(bottom=0)
     axes.grid(color="#E5E5E5", linewidth=0.5)
@@ -169,11 +172,9 @@ def overtuning(study: Overtuning) -> Figure:
     both.set(xscale="log", ylabel="Mean cost of the winner")
     both.legend()
     test.plot(study.efforts, study.test_regret_percent, color="#0072B2")
-    lowest = min(study.test_regret_percent)
-    label = f"lowest, at {study.best_effort:,} candidates"
-    test.plot(study.best_effort, lowest, "o", color="black", label=label)
+    test.axvline(study.best_effort, color="#777777", linestyle=":", linewidth=1)
+    test.set_title(f"Lowest at an effort of {study.best_effort:,}")
     test.set_ylabel("Regret on test instances (%)")
-    test.legend()
     _plain_log_ticks(both.xaxis, dense_up_to_decades=2)
     figure.supxlabel("Tuning effort (candidates tried)", fontsize=9)
     return figure

@@ -14,7 +14,7 @@ from tuner.stats.means import mean_margin
 from tuner.study.comparison import CONFIDENCE
 from tuner.study.truth import TableFacts, Truth
 
-MOST_EFFORTS = 200  # points of a curve
+CURVE_POINTS = 200
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,10 @@ def chances_to_win(candidates: int, effort: int) -> Floats:
 
 
 def _efforts(candidates: int) -> Ints:
-    if candidates <= MOST_EFFORTS:
+    if candidates <= CURVE_POINTS:
         return np.arange(1, candidates + 1)
-    return np.unique(np.geomspace(1, candidates, MOST_EFFORTS).round().astype(np.int64))
+    spread = np.geomspace(1, candidates, CURVE_POINTS).round().astype(np.int64)
+    return np.union1d(spread, 2 ** np.arange(candidates.bit_length()))
 
 
 def _by_place(truth: Truth, rows: Ints) -> Floats:

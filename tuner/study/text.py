@@ -24,7 +24,7 @@ def overtuning_text(study: Overtuning) -> str:
         f"{'each instance in turn' if study.tuning_instances == 1 else sets}, and tested on all "
         f"the other instances. {_regret_line(study.regret_scale)}"
     )
-    form = _format_to_tell_apart(study.test_cost)
+    form = _format_to_tell_apart(study.test_cost, digits=4)
     rows = [["k", "tuning cost (optimistic)", "test cost", "test regret %"]]
     for i in _milestones(study):
         costs = [format(curve[i], form) for curve in (study.tuning_cost, study.test_cost)]
@@ -32,7 +32,7 @@ def overtuning_text(study: Overtuning) -> str:
     return "\n\n".join([fill(intro, WIDTH), _columns(rows), fill(_verdict(study, form), WIDTH)])
 
 
-def per_candidate(runs: float, table: TableFacts) -> str:
+def _per_candidate(runs: float, table: TableFacts) -> str:
     return f"{float(f'{runs / table.candidates:.3g}'):g}x"
 
 
@@ -54,7 +54,7 @@ def _setting(study: Comparison) -> str:
     drawing = f"Each holds out {tests} to test on."
     if study.with_replacement:
         drawing = f"Each draws instances with replacement, and tests on {tests}."
-    budget = f"{study.budget_runs:,} runs ({per_candidate(study.budget_runs, study.table)})"
+    budget = f"{study.budget_runs:,} runs ({_per_candidate(study.budget_runs, study.table)})"
     return fill(
         f"{_table_line(study.table)} {study.trials:,} trials with a budget of {budget}. {drawing} "
         f"{_regret_line(study.regret_scale)}",
@@ -107,7 +107,7 @@ def _curves(study: Comparison) -> str:
     budgets = sorted({point.budget_runs for curve in study.curves.values() for point in curve})
     if len(budgets) == 1:
         return ""
-    rows = [["method", *(per_candidate(runs, study.table) for runs in budgets)]]
+    rows = [["method", *(_per_candidate(runs, study.table) for runs in budgets)]]
     for method, curve in study.curves.items():
         regrets = {point.budget_runs: f"{point.regret_percent:.2f}" for point in curve}
         rows.append([method, *(regrets.get(runs, "") for runs in budgets)])
@@ -130,10 +130,9 @@ def _starved(study: Comparison) -> str:
 
 
 def _milestones(study: Overtuning) -> list[int]:
-    """Where the effort has about doubled, where the test cost is lowest, and the end."""
-    powers = range(study.efforts[-1].bit_length())
-    doubled = {next(k for k in study.efforts if k >= 2**power) for power in powers}
-    return sorted(map(study.efforts.index, doubled | {study.best_effort, study.efforts[-1]}))
+    """Where the effort is a power of two, where the test cost is lowest, and the end."""
+    marked = (study.best_effort, study.efforts[-1])
+    return [i for i, k in enumerate(study.efforts) if k.bit_count() == 1 or k in marked]
 
 
 def _verdict(study: Overtuning, form: str) -> str:
@@ -148,10 +147,10 @@ def _verdict(study: Overtuning, form: str) -> str:
     return f"No clear over-tuning: the test cost is {rise}, which may be chance."
 
 
-def _format_to_tell_apart(costs: Sequence[float]) -> str:
+def _format_to_tell_apart(costs: Sequence[float], digits: int = 3) -> str:
     """Costs in the millions may differ by a few units, and error rates by a millionth."""
     spread = (max(costs) - min(costs)) or abs(costs[0]) or 1.0
-    decimals = max(2 - floor(log10(spread)), 0)
+    decimals = max(digits - 1 - floor(log10(spread)), 0)
     return f",.{decimals}f" if decimals <= 9 and max(map(abs, costs)) < 1e15 else ".6g"
 
 

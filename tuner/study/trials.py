@@ -41,7 +41,8 @@ class Trials:
     def _tune(self, entry: Entry, rows: Ints, seed: int) -> Replayed:
         steps = None if self._plan.with_replacement else len(rows)
         setup = Setup(self._table.field, steps, entry.runs, seed, cost_range=self._cost_range)
-        return replay(create(entry.method, setup), setup, self._table.costs, rows)
+        result = replay(create(entry.method, setup), setup, self._table.costs, rows)
+        return replace(result, runs_by_step=result.runs_by_step.copy())  # frees the unused steps
 
 
 def draw_rows(plan: Plan, instances: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
