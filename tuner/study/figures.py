@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from tuner.study.comparison import Comparison
+from tuner.study.comparison import Comparison, CurvePoint
 from tuner.study.overtuning import Overtuning
 
 WIDTH_INCHES = 6.5
@@ -93,25 +93,29 @@ def _boxes(axes: Axes, distributions: list[dict[str, float]], colors: list[str])
 
 def profiles(study: Comparison) -> Figure:
     figure, axes = _plot("Instances seen", "Candidates run on the instance (mean)")
-    brute_names: dict[int, list[str]] = {}
     for name, result in study.methods.items():
         steps = len(result.profile)
         look: dict[str, Any] = _LOOKS[result.method] | {"marker": ""}
-        if result.method == "brute":
-            brute_names.setdefault(steps, []).append(name)
         label = None if result.method == "brute" else name
         heights = [result.profile[0], *result.profile, 0]
         axes.plot([0, *range(1, steps + 1), steps], heights, ds="steps-pre", label=label, **look)
-    for steps, names in brute_names.items():
-        corner = (steps, study.table.candidates)
-        where: dict[str, Any] = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center"}
-        axes.annotate("\n".join(names), corner, color="#555555", fontsize=7, **where)
+    _name_brute_force_corners(axes, study)
     axes.set(xscale="log", yscale="log", ylim=(0.8, 1.6 * study.table.candidates))
     axes.set_xlim(0.8, 1.3 * max(len(result.profile) for result in study.methods.values()))
     _plain_log_ticks(axes.xaxis)
     _plain_log_ticks(axes.yaxis)
     _legend(figure, axes)
     return figure
+
+
+def _name_brute_force_corners(axes: Axes, study: Comparison) -> None:
+    corners = [(len(r.profile), name) for name, r in study.methods.items() if r.method == "brute"]
+    last_steps = line = 0
+    for steps, name in sorted(corners):
+        line = line + 1 if steps < 1.7 * last_steps else 0  # near names go above one another
+        where: dict[str, Any] = {"xytext": (0, 3 + 8 * line), "textcoords": "offset points"}
+        axes.annotate(name, (steps, study.table.candidates), ha="center", fontsize=7, **where)
+        last_steps = steps
 
 
 def frequencies(study: Comparison) -> Figure:
@@ -147,20 +151,24 @@ def regret(study: Comparison) -> Figure:
         axes.errorbar(budgets, regrets, bars, elinewidth=0.7, label=method, **_LOOKS[method])
     axes.set_xscale("log")
     _plain_log_ticks(axes.xaxis)
-    points = [point for curve in study.curves.values() for point in curve]
-    regrets = np.array([point.regret_percent for point in points])
-    if regrets.max() > 10 * max(regrets.min(), 0.1):
-        axes.set_yscale("symlog", linthresh=1, linscale=0.5)  # regret may be exactly 0
-        ticks = [0, 0.5, *(step * 10**power for power in range(5) for step in (1, 2, 5))]
-        axes.set_yticks([tick for tick in ticks if tick < 1.5 * regrets.max()])
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        lowest = min(point.regret_percent - point.regret_margin for point in points)
-        axes.set_ylim(0 if lowest < 1 else 0.8 * lowest, 1.5 * regrets.max())
-    else:
-        axes.set_ylim(bottom=0)
+    _fit_regret_axis(axes, [point for curve in study.curves.values() for point in curve])
     axes.grid(color="#E5E5E5", linewidth=0.5)
     _legend(figure, axes)
     return figure
+
+
+def _fit_regret_axis(axes: Axes, points: list[CurvePoint]) -> None:
+    regrets = np.array([point.regret_percent for point in points])
+    if regrets.max() > 10 * max(regrets.min(), 0.1):
+        axes.set_yscale("symlog", linthresh=1, linscale=0.5)  # regret may be exactly 0
+        lowest = min(point.regret_percent - point.regret_margin for point in points)
+        highest = max(point.regret_percent + point.regret_margin for point in points)
+        ticks = [0, 0.5, *(step * 10**power for power in range(5) for step in (1, 2, 5))]
+        axes.set_yticks([tick for tick in ticks if tick < 1.2 * highest])
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axes.set_ylim(0 if lowest < 1 else 0.8 * lowest, 1.2 * highest)
+    else:
+        axes.set_ylim(bottom=0)
 
 
 def overtuning(study: Overtuning) -> Figure:

@@ -1,13 +1,18 @@
 """The pseudo-trials of thesis 5.1: every entry tunes on the same stream of the table's rows."""
 
 import multiprocessing
+import pickle
 import signal
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from multiprocessing.pool import Pool
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (a thread limit only reaches libraries that are already loaded)
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tuner.methods import create
 from tuner.methods.protocol import Setup
@@ -16,6 +21,8 @@ from tuner.stats.arrays import Ints
 from tuner.stats.failures import score_failure_rows
 from tuner.study.plan import Entry, Plan
 from tuner.study.replay import Replayed, replay
+
+_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,8 @@ class Trials:
         rng = np.random.default_rng([self._plan.seed, number])
         method_seed = int(rng.integers(2**31))
         tuning_rows, test_rows = draw_rows(self._plan, len(self._table.instances), rng)
-        results = {e: self._tune(e, tuning_rows, method_seed) for e in self._plan.entries}
+        with _THREADS.limit(limits=1):  # so that sums round alike, however many cores there are
+            results = {e: self._tune(e, tuning_rows, method_seed) for e in self._plan.entries}
         return Trial(test_rows, results)
 
     def _tune(self, entry: Entry, rows: Ints, seed: int) -> Replayed:
@@ -57,26 +65,32 @@ def draw_rows(plan: Plan, instances: int, rng: np.random.Generator) -> tuple[Int
 
 
 def run_trials(table: Table, plan: Plan, workers: int) -> Iterator[Trial]:
-    """The trials in order. Linear algebra gets one thread, so its sums round alike everywhere."""
+    """The trials in order."""
     trials = Trials(replace(table), plan)  # a copy without the cached field, which cannot be sent
-    if min(workers, plan.trials) == 1:
-        with threadpool_limits(1):
-            yield from map(trials.run, range(plan.trials))
+    if workers == 1:
+        yield from map(trials.run, range(plan.trials))
         return
-    context = multiprocessing.get_context("spawn")
-    with context.Pool(min(workers, plan.trials), _start_worker, [trials]) as pool:
-        yield from pool.imap(_run_in_worker, range(plan.trials))
+    # The table goes by file. Through a pipe it would start the workers one by one, and a pool that
+    # is ended in the middle of a large message hangs.
+    with NamedTemporaryFile(prefix="tune-study-") as file:
+        Path(file.name).write_bytes(pickle.dumps(trials))
+        with _pool_deaf_to_interrupts(min(workers, plan.trials)) as pool:
+            yield from pool.imap(partial(_run_stored, file.name), range(plan.trials))
 
 
-_worker_trials: Trials
+def _run_stored(path: str, number: int) -> Trial:
+    return _stored_trials(path).run(number)
 
 
-def _start_worker(trials: Trials) -> None:
-    global _worker_trials
-    _worker_trials = trials
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
-    threadpool_limits(1)
+@cache
+def _stored_trials(path: str) -> Trials:
+    return pickle.loads(Path(path).read_bytes())
 
 
-def _run_in_worker(number: int) -> Trial:
-    return _worker_trials.run(number)
+def _pool_deaf_to_interrupts(workers: int) -> Pool:
+    """Workers inherit the ignored signal, so Ctrl-C reaches only the parent, which ends them."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        return multiprocessing.get_context("spawn").Pool(workers)
+    finally:
+        signal.signal(signal.SIGINT, handler)
