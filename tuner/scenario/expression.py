@@ -47,6 +47,10 @@ class Expression:
     def holds(self, values: Values) -> bool:
         return self.truth(values) is True
 
+    def unless(self) -> "Expression":
+        """Holds exactly where this one does not, even where this one is unknown."""
+        return Expression(f"not ({self.text})", self.names, lambda values: not self.holds(values))
+
 
 def parse_expression(text: str, listed: Mapping[str, Collection[Value]]) -> Expression:
     """`listed` gives each parameter's values; a range has none."""

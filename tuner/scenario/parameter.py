@@ -7,7 +7,7 @@ from math import floor, log10
 import numpy as np
 
 from tuner.scenario.expression import Expression
-from tuner.scenario.values import Value, from_python
+from tuner.scenario.values import Value, from_python, typed
 from tuner.stats.arrays import Floats
 
 DIGITS = 4  # finer than any tuning can resolve, and short enough to read
@@ -100,6 +100,11 @@ class Parameter:
             is_inside = self.range.low <= value.number <= self.range.high
             return self.range.value(value.number) if is_legal and is_inside else None
         return next((listed for listed in self.values if listed.number == value.number), None)
+
+    def read(self, text: str) -> Value:
+        """A value from its stored text, exactly as it was passed."""
+        own = self.spelled(typed(text))
+        return own if own is not None and own == text else typed(text)
 
     @cached_property
     def _axis(self) -> list[Value]:

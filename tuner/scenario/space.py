@@ -36,6 +36,9 @@ class Space:
     def encode(self, candidate: Candidate) -> Floats:
         return np.array([p.position_of(candidate.get(p.name)) for p in self.parameters])
 
+    def allows(self, candidate: Candidate) -> bool:
+        return not any(rule.holds(candidate) for rule in self.forbidden)
+
     def without_inactive(self, given: Candidate) -> Candidate:
         """A parameter whose parent is left to the solver's default is passed as given."""
         active = dict(given)
@@ -104,7 +107,7 @@ class Space:
         return points[np.lexsort(typed_order.T[::-1])] if self.parameters else points
 
     def sample(self, count: int, seed: int) -> Floats:
-        """Distinct legal points; fewer if they are hard to find. A larger count extends a sample."""
+        """Distinct legal points; fewer if they are hard to find. A larger count only adds."""
         rng = np.random.default_rng(seed)
         if self.grid is not None:
             return self.grid[np.sort(rng.permutation(len(self.grid))[:count])]

@@ -63,24 +63,26 @@ def read_table(folder: Path) -> Table:
 
 def write_table(folder: Path, table: Table) -> None:
     names = list(table.space.by_name)
-    costs = ([name, *row] for name, row in zip(table.instances, table.costs.tolist(), strict=True))
+    rows = zip(table.instances, table.costs, strict=True)
+    costs = ([as_cell(name), *row.tolist()] for name, row in rows)
     write_csv(folder / "costs.csv", ["instance", *table.ids], costs)
     candidates = (
-        [id, *(candidate.get(name, "") for name in names)]
+        [as_cell(id), *(as_cell(candidate.get(name)) for name in names)]
         for id, candidate in zip(table.ids, table.candidates, strict=True)
     )
     write_csv(folder / "candidates.csv", ["candidate", *names], candidates)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Texts in the rows must have gone through `as_cell`."""
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(as_cell, header))
-        writer.writerows(map(as_cell, row) for row in rows)
+        writer.writerows(rows)
 
 
-def as_cell(item: object) -> object:
-    return f"'{item}" if isinstance(item, str) and _FORMULA.match(item) else item
+def as_cell(text: str | None) -> str | None:
+    return f"'{text}" if text and _FORMULA.match(text) else text
 
 
 def _texts(cells: Iterable[str]) -> list[str]:

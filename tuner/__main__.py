@@ -1,0 +1,3 @@
+from tuner.cli import main
+
+main(prog_name="tune")

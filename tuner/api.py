@@ -1,0 +1,233 @@
+"""The Python API: run a scenario, tune a function, or ask and tell."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from math import isfinite
+from pathlib import Path
+from time import monotonic
+from typing import Any, Self
+
+from threadpoolctl import ThreadpoolController
+
+from tuner.engine.loop import advance
+from tuner.errors import InputError, TuneError, suggest
+from tuner.experiment.folder import default_folder
+from tuner.experiment.plan import make_plan
+from tuner.experiment.race import main_heat, run_race, store
+from tuner.experiment.session import Options, Session
+from tuner.experiment.summary import prefer_baseline, summarise
+from tuner.methods.protocol import Standing
+from tuner.report.result import result_text
+from tuner.runners import messages
+from tuner.runners.manual import ManualRunner
+from tuner.scenario import solver as solvers
+from tuner.scenario.load import KEYS, build_scenario, load_scenario
+from tuner.scenario.model import Scenario
+from tuner.scenario.node import python_node
+from tuner.scenario.values import as_python
+
+PathLike = str | os.PathLike[str]
+Instances = Iterable[Any] | Mapping[str, Any] | PathLike
+_NEEDS_A_RUNNER = ("test_instances", "specialise", "cluster", "memory_limit", "constraints")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    id: str
+    parameters: dict[str, Any]
+    mean_cost: float | None  # on the tuning instances, so optimistic
+    runs: int
+    chance_best: float | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    winner: Candidate
+    survivors: list[Candidate] = field(repr=False)
+    runs: int
+    stop_reason: str
+    validation: dict[str, Any] | None = field(repr=False)
+    data: dict[str, Any] = field(repr=False)  # all of result.json
+
+    def __str__(self) -> str:
+        return result_text(self.data)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run for the caller to make."""
+
+    parameters: dict[str, Any]
+    instance: str
+    seed: int
+    candidate: str
+    _ticket: int = field(repr=False)
+    _asked_at: float = field(repr=False)
+
+
+def run(
+    scenario: PathLike | Mapping[str, Any],
+    *,
+    output: PathLike | None = None,
+    fresh: bool = False,
+    **overrides: Any,
+) -> Result:
+    """Race a scenario, given as a file or as the same keys in a dict, as `tune race` does.
+
+    A file's runs go to the command's default folder, and a dict's stay in memory, unless there is
+    an `output`. Other keywords override the scenario's keys. Raises TuneError without a winner.
+    """
+    folder = Path(output) if output else None
+    if isinstance(scenario, Mapping):
+        loaded = _scenario({**scenario, **overrides})
+    else:
+        loaded = load_scenario(Path(scenario), python_node(overrides).section(KEYS))
+        folder = folder or default_folder(loaded, "race")
+    data = run_race(loaded, Options(folder, fresh))
+    if data["stop_reason"] == "interrupted":
+        raise KeyboardInterrupt
+    return _result(data)
+
+
+def tune(
+    function: Callable[[dict[str, Any], str, int, float | None], Any],
+    parameters: Mapping[str, Any],
+    instances: Instances = ("default",),
+    *,
+    budget: int | str | Mapping[str, Any],
+    output: PathLike | None = None,
+    fresh: bool = False,
+    **settings: Any,
+) -> Result:
+    """Minimise `function(params, instance, seed, time_limit)`, each run in a process of its own.
+
+    Other keywords are keys of a scenario or of its `solver`, such as `baseline` or `maximize`.
+    """
+    document = _document(function, parameters, instances, budget, settings)
+    return run(document, output=output, fresh=fresh)
+
+
+class Race:
+    """Ask for runs, make them in your own way, and tell their costs. Takes what `tune` takes.
+
+    `workers` (default 1) is how many runs may be asked for and not yet told.
+    """
+
+    def __init__(
+        self,
+        parameters: Mapping[str, Any],
+        instances: Instances = ("default",),
+        *,
+        budget: int | str | Mapping[str, Any],
+        output: PathLike | None = None,
+        fresh: bool = False,
+        **settings: Any,
+    ) -> None:
+        for key in _NEEDS_A_RUNNER:
+            if settings.get(key):
+                raise InputError(f"{key} does not apply to ask and tell", "Use tuner.tune.")
+        settings = {"workers": 1, "capping": False} | settings
+        scenario = _scenario(_document("caller:tell", parameters, instances, budget, settings))
+        self._runner = ManualRunner(scenario.workers)
+        with ExitStack() as cleanup:
+            options = Options(Path(output) if output else None, fresh)
+            session = cleanup.enter_context(Session(scenario, options))
+            self._plan = make_plan(scenario, session.journal.records)
+            session.begin(self._plan.method, self._runner)
+            self._heat = main_heat(session, self._plan)
+            self._cleanup = cleanup.pop_all()
+        self._threads = ThreadpoolController()
+        self.is_over = False
+
+    def ask(self) -> Run | None:
+        """The next run; None if the race `is_over`, or must first be told about earlier runs."""
+        runner, heat = self._runner, self._heat
+        runner.has_waited_in_vain = False
+        with self._threads.limit(limits=1):
+            while not (runner.unclaimed or runner.has_waited_in_vain or self.is_over):
+                if not advance(heat.method, heat.dispatcher):
+                    heat.dispatcher.flights.land()  # runs that were asked ahead
+                    self.is_over = not heat.dispatcher.flights
+        if self.is_over:
+            self.close()
+        if not runner.unclaimed:
+            return None
+        ticket, job = runner.unclaimed.popleft()
+        runner.claimed.add(ticket)
+        values = heat.ledger.scenario.solver.options | job.candidate
+        if (effort := heat.ledger.scenario.effort) and job.effort:
+            values[effort.name] = job.effort
+        instance = job.instance.argument
+        return Run(as_python(values), instance, job.seed, job.candidate_id, ticket, monotonic())
+
+    def tell(self, run: Run, cost: float | None) -> None:
+        """A cost of None, NaN or infinity is a failed run."""
+        if run._ticket not in self._runner.claimed:
+            if self._heat.meter.is_closed:  # a time budget ended while the run was out
+                return
+            raise ValueError("this run was told already, or belongs to another race")
+        took_s = monotonic() - run._asked_at
+        result = messages.Result("failed", None, took_s, took_s, reason=f"its cost was {cost}")
+        if cost is not None and isfinite(cost):
+            result = messages.Result("ok", float(cost), took_s, took_s)
+        self._runner.claimed.remove(run._ticket)
+        self._runner.answers.append((run._ticket, result))
+        self._heat.dispatcher.land()
+
+    def result(self) -> Result:
+        """The winner so far. Raises TuneError if there is none."""
+        return _result(self._summarise()[1])
+
+    def close(self) -> None:
+        """Write the result to the output folder, and release it. The end of the race does too."""
+        if self._heat.session.journal.is_open:
+            store(self._heat, *self._summarise())
+        self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _summarise(self) -> tuple[Standing, dict[str, Any]]:
+        standing = prefer_baseline(self._heat, self._heat.standing(final=True))
+        return standing, summarise(self._heat, standing, self._plan.budget, not self.is_over)
+
+
+def _document(
+    function: object,
+    parameters: Mapping[str, Any],
+    instances: Instances,
+    budget: object,
+    settings: dict[str, Any],
+) -> dict[str, Any]:
+    for key in settings:
+        if key not in (*KEYS, *solvers.KEYS):
+            raise InputError(f"unknown keyword '{key}'", suggest(key, (*KEYS, *solvers.KEYS)))
+    solver = {key: value for key, value in settings.items() if key not in KEYS}
+    is_source = isinstance(instances, str | os.PathLike | Mapping)
+    return {key: value for key, value in settings.items() if key in KEYS} | {
+        "solver": solver | {"python": function},
+        "parameters": parameters,
+        "instances": instances if is_source else list(instances),  # type: ignore[arg-type]
+        "budget": budget,
+    }
+
+
+def _scenario(document: Mapping[str, Any]) -> Scenario:
+    return build_scenario(python_node(document), Path.cwd())
+
+
+def _result(data: dict[str, Any]) -> Result:
+    if not data["winner"]:
+        raise TuneError(result_text(data))
+    survivors = [
+        Candidate(e["id"], e["parameters"], e["mean_cost"], e["runs"], e.get("chance_best"))
+        for e in data["survivors"]
+    ]
+    return Result(
+        survivors[0], survivors, data["runs"], data["stop_reason"], data.get("validation"), data
+    )

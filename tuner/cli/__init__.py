@@ -1,0 +1,43 @@
+"""The `tune` command. Heavy modules are imported inside each command, so that --help is quick."""
+
+import sys
+from typing import Any
+
+import click
+
+from tuner import __version__
+from tuner.cli.running import brute, check, race, validate
+from tuner.cli.starting import generate_instances, init
+from tuner.cli.study import study
+from tuner.errors import TuneError
+
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """The one place that prints errors."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TuneError as error:
+            click.echo(f"{click.style('Error:', fg='red', bold=True)} {error}", err=True)
+            sys.exit(error.exit_status)
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="tune")
+def main() -> None:
+    """Find the best settings of any solver in few runs.
+
+    Start with: tune init && tune race scenario.yaml
+    """
+
+
+for command in (init, check, race, brute, validate, study, generate_instances):
+    main.add_command(command)

@@ -1,0 +1,74 @@
+"""What the commands that run a solver have in common: options, progress and the ending."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from tuner.experiment.session import Options
+    from tuner.report.terminal import Screen
+    from tuner.scenario.model import Scenario
+
+NO_WINNER = 1
+_OVERRIDES = ("method", "budget", "workers", "seed", "cluster")
+_OPTIONS = (
+    click.argument("scenario", type=click.Path(path_type=Path)),
+    click.option(
+        "--output",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Output folder. [default: results/SCENARIO-NAME/COMMAND]",
+    ),
+    click.option("--method", help="guided, f-race, t-race, halving, and others."),
+    click.option("--budget", help="Runs (6000), or runs for each candidate (15x)."),
+    click.option("--workers", metavar="N", help="Runs at once. [default: the usable cores]"),
+    click.option("--seed", metavar="N", help="Decides instance order and seeds. [default: 1]"),
+    click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler's address, or 'local'."),
+    click.option("--fresh", is_flag=True, help="Move earlier results aside instead of resuming."),
+    click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+)
+
+
+def solver_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Options"]]:
+    """Load the scenario, and show progress for as long as the block runs."""
+    from tuner.experiment.folder import default_folder
+    from tuner.experiment.session import Options
+    from tuner.report.live import ProgressDisplay
+    from tuner.scenario.load import load_scenario
+    from tuner.scenario.node import Node
+    from tuner.scenario.values import typed
+
+    overrides = {
+        key: Node(typed(given[key]), key=f"--{key}") for key in _OVERRIDES if given[key] is not None
+    }
+    scenario = load_scenario(given["scenario"], overrides)
+    folder = given["output"] or default_folder(scenario, name)
+    with ProgressDisplay() as display:
+        options = Options(folder, given["fresh"], display.show, display.interval_s, display.note)
+        yield scenario, options
+
+
+def finish(
+    result: dict[str, Any], as_json: bool, show: Callable[["Screen"], None], succeeded: bool
+) -> None:
+    from tuner.experiment.folder import to_json
+    from tuner.report.terminal import Screen
+
+    if as_json:
+        click.echo(to_json(result))
+    if not as_json or not succeeded:  # why there is no winner belongs in front of the user
+        show(Screen(sys.stderr if as_json else sys.stdout))
+    if result.get("stop_reason") == "interrupted":
+        raise KeyboardInterrupt
+    sys.exit(0 if succeeded else NO_WINNER)

@@ -1,0 +1,44 @@
+"""The commands that write a first scenario and instances."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from tuner.errors import InputError
+
+
+@click.command()
+@click.argument("preset", required=False)
+@click.option("--dir", "folder", type=click.Path(path_type=Path), default=".", metavar="DIR")
+@click.option("--list", "only_list", is_flag=True, help="List the presets.")
+def init(preset: str | None, folder: Path, only_list: bool) -> None:
+    """Write a commented scenario.yaml, from a PRESET if one is named."""
+    from tuner.scenario.starter import describe_presets, write_starter
+
+    if only_list:
+        for name, description in describe_presets().items():
+            click.echo(f"{name:<12}{description}")
+        return
+    paths = write_starter(preset, folder)
+    scenario = shlex.quote(str(paths[0]))
+    click.echo(f"Wrote {', '.join(map(str, paths))}.")
+    click.echo(f"Next: tune check {scenario}, then tune race {scenario}")
+
+
+@click.command("generate-instances")
+@click.argument("kind", metavar="qap|tsp")
+@click.option("--n", "count", type=click.IntRange(1, 100_000), required=True, help="How many.")
+@click.option("--output", type=click.Path(path_type=Path), default="instances", metavar="DIR")
+@click.option("--seed", type=click.IntRange(0), default=1, show_default=True)
+def generate_instances(kind: str, count: int, output: Path, seed: int) -> None:
+    """Write instances of the thesis' classes, as QAPLIB or TSPLIB files."""
+    from tuner.problems.generators import GENERATORS, generate
+    from tuner.scenario.node import python_node
+
+    try:
+        paths = generate(python_node(kind).choice(GENERATORS), count, output, seed)
+    except OSError as error:
+        problem = f"cannot write the instances ({error})"
+        raise InputError(problem, "Choose another --output.") from None
+    click.echo(f"Wrote {len(paths)} instances to {output}.")

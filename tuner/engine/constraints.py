@@ -1,0 +1,68 @@
+"""Bounds on the means of further measures (Wah et al., section 2.2)."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from tuner.engine.ledger import Ledger
+from tuner.journal.records import Run, Step
+from tuner.scenario.model import Constraint
+from tuner.stats.means import mean_margin
+
+FEWEST_RUNS = 3
+CONFIDENCE = 0.99  # to bar a candidate before the end
+
+
+def excess(constraint: Constraint, step: Step, id: str, baseline_id: str | None) -> float | None:
+    """How far a run is on the wrong side of the bound; None if that is not known."""
+    value, unit = _measure(step.runs.get(id), constraint.measure), 1.0
+    if constraint.is_relative:
+        reference = _measure(step.runs.get(baseline_id or ""), constraint.measure)
+        if reference is None:
+            return None
+        unit = reference
+    if value is None:
+        return None
+    return (value - constraint.bound * unit) * (1 if constraint.is_upper else -1)
+
+
+def _measure(run: Run | None, name: str) -> float | None:
+    if run is None or run.status in ("capped", "failed"):
+        return None
+    clocks = {"time": run.cpu_s, "wall_time": run.wall_s}
+    return (clocks | (run.detail("measures") or {})).get(name)
+
+
+class ConstraintCheck:
+    def __init__(
+        self, ledger: Ledger, baseline: int | None, bar: Callable[[dict[int, str]], None]
+    ) -> None:
+        self._ledger, self._bar = ledger, bar
+        self._baseline_id = None if baseline is None else ledger.pool.ids[baseline]
+        self._excesses: dict[tuple[Constraint, int], dict[int, float]] = defaultdict(dict)
+
+    def review(self, position: int, candidates: list[int]) -> None:
+        """Bar the candidates that are clearly outside a bound."""
+        step, reasons = self._ledger.steps[position], {}
+        for constraint in self._ledger.scenario.constraints:
+            for candidate in candidates:
+                id = self._ledger.pool.ids[candidate]
+                amount = excess(constraint, step, id, self._baseline_id)
+                seen = self._excesses[constraint, candidate]
+                if amount is None or step.number in seen:
+                    continue
+                seen[step.number] = amount
+                if amount > 0 and len(seen) >= FEWEST_RUNS:
+                    amounts = np.array(list(seen.values()))
+                    if amounts.mean() > mean_margin(amounts, CONFIDENCE):
+                        reasons[candidate] = f"breaks the constraint {constraint.text}"
+        self._bar(reasons)
+
+    def broken_on_average(self, candidates: list[int]) -> dict[int, str]:
+        return {
+            candidate: f"breaks the constraint {constraint.text}"
+            for constraint in self._ledger.scenario.constraints
+            for candidate in candidates
+            if sum(self._excesses[constraint, candidate].values()) > 0
+        }

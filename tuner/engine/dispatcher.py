@@ -1,0 +1,181 @@
+"""The bench of a live race: answers blocks from stored runs, and keeps the workers busy."""
+
+from collections import deque
+from collections.abc import Callable
+from math import log
+
+import numpy as np
+
+from tuner.engine.flights import Flights
+from tuner.engine.ledger import Ledger
+from tuner.engine.loop import lookahead_runs
+from tuner.engine.meter import Meter
+from tuner.engine.pending import Pending
+from tuner.journal.records import TEST, Step
+from tuner.methods.protocol import Block, Method, Outcome
+from tuner.runners.messages import Result
+from tuner.runners.protocol import Job, Runner
+
+
+class Dispatcher:
+    def __init__(self, method: Method, ledger: Ledger, runner: Runner, meter: Meter) -> None:
+        self.method, self.ledger, self.runner, self.meter = method, ledger, runner, meter
+        self.flights = Flights(ledger, runner, meter)
+        self.companions: Callable[[int], list[int]] = lambda position: []
+        self.on_tick: list[Callable[[], None]] = []
+        self.on_run: list[Callable[[Job, Result], None]] = []
+        self.on_block: list[Callable[[int, list[int]], None]] = []
+        self._pending: deque[Pending] = deque()
+        self._pending_runs = 0
+        self._runs_before_pending = meter.runs
+        self._last_told: list[int] = []
+        self._starters = len(ledger.pool)
+        # An adaptive method must be asked at the same points however the runs are timed, or the
+        # same costs could give another result. Measured times never repeat anyway.
+        self._in_lockstep = method.adaptive and not ledger.scenario.solver.cost_is_time
+        self._asked_in_vain = False
+
+    def has_pending(self) -> bool:
+        return bool(self._pending)
+
+    def has_room(self) -> bool:
+        if not self._pending:
+            return True
+        oldest, newest = self._pending[0], self._pending[-1]
+        ahead = self._pending_runs - oldest.size
+        lookahead = lookahead_runs(max(self.runner.slots, 1), self.meter.budget.runs)
+        if self._in_lockstep:
+            return ahead < lookahead and not self._asked_in_vain
+        is_idle = self.flights.has_free_slot() and not newest.to_start and bool(oldest.waiting)
+        # One hung run must not let the others spend the whole budget on unraced candidates.
+        most = max(2 * lookahead, min(self.meter.expected_runs(), 10**5) // 10)
+        return is_idle and lookahead > 0 and ahead < most
+
+    def runs_left(self) -> int:
+        if not self._pending:
+            self._runs_before_pending = self.meter.runs
+        if self.meter.is_closed or self.meter.seconds_left() <= 0:
+            return 0
+        return max(self.meter.expected_runs() - self._runs_before_pending - self._pending_runs, 0)
+
+    def submit(self, block: Block) -> None:
+        self._pending.append(self._aimed(Pending(block, self.ledger)))
+        self._start_runs()
+
+    def errand(self, position: int, candidates: list[int], then: Callable[[], None]) -> None:
+        """Runs that the engine needs for itself. They go before all blocks."""
+        block = Block(-1, position, np.array(candidates, dtype=np.int64))
+        self._pending.appendleft(self._aimed(Pending(block, self.ledger, then)))
+
+    def collect(self) -> tuple[Block, Outcome] | None:
+        self._asked_in_vain |= self._in_lockstep and self.has_room()
+        for listener in self.on_tick:
+            listener()
+        self._start_runs()
+        oldest = self._pending[0]
+        can_go_on = len(self.flights) > 0 or (not self.runner.slots and self.meter.free_runs() > 0)
+        if oldest.waiting and can_go_on:
+            self.land()
+            return None
+        self._pending.popleft()
+        self._pending_runs -= oldest.size
+        self._runs_before_pending += oldest.runs_started
+        self._asked_in_vain = False
+        if oldest.then:
+            oldest.then()
+            self._follow_method()
+            return None
+        outcome = oldest.outcome()
+        self._last_told = outcome.candidates.tolist()
+        return oldest.block, outcome
+
+    def review(self, block: Block) -> None:
+        for listener in self.on_block:
+            listener(block.step, self._last_told)
+        self._follow_method()
+
+    def finish(self) -> None:
+        """Runs that were started ahead are paid for, so let them end and be stored."""
+        while self.flights:
+            self.land()
+            for listener in self.on_tick:
+                listener()
+
+    def _aimed(self, pending: Pending) -> Pending:
+        companions = [] if pending.then else self.companions(pending.block.step)
+        pending.size = len({*companions, *pending.block.candidates.tolist()})
+        self._pending_runs += pending.size
+        candidates = pending.block.candidates
+        pending.aim(self._step(pending, len(candidates)), candidates, companions)
+        return pending
+
+    def _follow_method(self) -> None:
+        """Take the candidates that have left the race out of the blocks asked ahead."""
+        for pending in self._pending:
+            wanted = pending.wanted if pending.then else self.method.wanted(pending.block)
+            if len(wanted) == len(pending.wanted):
+                continue
+            self._pending_runs -= len(pending.wanted) - len(wanted)
+            pending.size -= len(pending.wanted) - len(wanted)
+            step = self._step(pending, len(wanted)) if len(wanted) else pending.step
+            pending.aim(step, wanted, self.companions(pending.block.step) if len(wanted) else [])
+            for candidate in [c for c in pending.waiting if self.flights.has(step, c)]:
+                pending.mark_started(candidate)
+
+    def _step(self, pending: Pending, survivors: int) -> Step:
+        """All runs on a step get the same effort, or their costs would not be comparable."""
+        position, effort = pending.block.step, self.ledger.scenario.effort
+        is_classic = not (self.method.adaptive or pending.then)
+        if position in self.ledger.steps and not (effort and is_classic):
+            return self.ledger.steps[position]
+        if not effort:
+            return self.ledger.open(position, None)
+        # The guided race narrows its blocks over the budget, while its survivors may stay many.
+        progress = narrowing(survivors, self._starters) if is_classic else self.meter.share_spent()
+        return self.ledger.open(position, effort.at(1.0 if self.ledger.phase == TEST else progress))
+
+    def _start_runs(self) -> None:
+        for pending in self._pending:
+            if pending.to_retry:
+                self._start_retries(pending)
+            if not pending.to_start:
+                continue
+            # Part of a block is of no use to a classic race, so it starts whole or not at all.
+            needs_all = not (self.method.adaptive or pending.then or pending.is_admitted)
+            if needs_all and len(pending.to_start) > self.meter.free_runs():
+                return
+            while pending.to_start:
+                if not (self.flights.has_free_slot() and self.meter.free_runs()):
+                    return
+                pending.is_admitted = True
+                self._start(pending, pending.to_start.popitem()[0])
+
+    def _start_retries(self, pending: Pending) -> None:
+        promised = sum(len(p.to_start) for p in self._pending if p.is_admitted or p is pending)
+        for candidate in sorted(pending.to_retry):
+            if self.meter.free_runs() <= promised:
+                pending.give_up(candidate)
+            elif self.flights.has_free_slot():
+                self._start(pending, candidate)
+
+    def _start(self, pending: Pending, candidate: int) -> None:
+        pending.mark_started(candidate)
+        if not self.flights.has(pending.step, candidate):
+            pending.runs_started += 1
+            cap_s = pending.caps_s.get(candidate)
+            self.flights.start(pending.block.step, pending.step, candidate, cap_s)
+
+    def land(self) -> None:
+        """Wait a moment for runs to end, store them, and start the next."""
+        for flight, result in self.flights.land():
+            for pending in self._pending:
+                if pending.step is flight.step and flight.candidate in pending.waiting:
+                    pending.settle(flight.candidate)
+            for listener in self.on_run:
+                listener(flight.job, result)
+        self._start_runs()
+
+
+def narrowing(survivors: int, starters: int) -> float:
+    """The share of the halvings, from all starters down to one survivor, that is done."""
+    return log(starters / survivors) / log(starters) if starters > 1 else 1.0

@@ -1,0 +1,133 @@
+"""One phase's view of the journal: steps by position, and candidates by number."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from tuner.engine.scoring import Scoring, was_cut
+from tuner.journal.fingerprint import digest, stamp
+from tuner.journal.records import TEST, TUNING, Step
+from tuner.journal.writer import Journal, StorageError
+from tuner.methods.protocol import History
+from tuner.runners.messages import Result
+from tuner.runners.protocol import Job
+from tuner.scenario.instances import Instance
+from tuner.scenario.model import Scenario
+from tuner.scenario.pool import Pool
+from tuner.scenario.stream import Stream
+
+LOG_FOLDER = "failures"
+MAX_LOGS = {"failed": 1000, "memout": 20, "timeout": 20}
+
+
+class Ledger:
+    """A phase that is neither tuning nor test starts with the tuning runs on its instances."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        journal: Journal,
+        pool: Pool,
+        phase: str = TUNING,
+        instances: Sequence[Instance] | None = None,
+    ) -> None:
+        self.scenario, self.journal, self.pool, self.phase = scenario, journal, pool, phase
+        self.scoring = Scoring.of(scenario)
+        instances = scenario.instances if instances is None else instances
+        names = {instance.name for instance in instances}
+        phases = [phase] if phase in (TUNING, TEST) else [TUNING, phase]
+        stored = [s for p in phases for s in journal.records.steps if s.phase == p]
+        self.stream = Stream(
+            instances,
+            scenario.seed,
+            one_pass=scenario.deterministic or phase == TEST,
+            shuffle=scenario.shuffle,
+            weights=scenario.weights,
+            stored=((step.instance, step.seed) for step in stored),
+        )
+        efforts = {(s.instance, s.seed): s.effort for s in stored if s.instance in names}
+        self.steps: dict[int, Step] = {}
+        for position in range(self.stream.stored_length):
+            instance, seed = self.stream[position]
+            self.open(position, efforts[instance.name, seed])
+        self._logs = Counter(run.status for run in journal.records.runs if run.cost is None)
+
+    def open(self, position: int, effort: str | None) -> Step:
+        instance, seed = self.stream[position]
+        records = self.journal.records
+        key = self.phase, instance.name, seed, effort
+        if key not in records.steps_by_key:
+            self._note_instance(instance)
+            record = {"step": len(records.steps), "phase": self.phase, "instance": instance.name}
+            self.journal.append(record | {"seed": seed} | ({"effort": effort} if effort else {}))
+        step = self.steps[position] = records.steps_by_key[key]
+        if self.phase != TUNING and (earlier := records.steps_by_key.get((TUNING, *key[1:]))):
+            step.runs = earlier.runs | step.runs
+            step.retried |= earlier.retried
+        return step
+
+    def record(self, step: Step, job: Job, result: Result, at_s: float) -> None:
+        if job.candidate_id not in self.journal.records.candidates:
+            self.journal.append({"candidate": job.candidate_id, "parameters": job.candidate})
+        details = {
+            "answer": result.answer,
+            "measures": result.measures,
+            "reason": result.reason,
+            "host": result.host,
+            "cap_s": job.cap_s if result.status == "capped" else None,
+            "log": self._write_log(step, job, result) if result.output else None,
+        }
+        times = (round(result.cpu_s, 6), round(result.wall_s, 6), round(at_s, 3))
+        row: list[object] = [step.number, job.candidate_id, result.status, result.cost, *times]
+        details = {name: value for name, value in details.items() if value is not None}
+        self.journal.append([*row, details] if details else row)
+
+    def history(self, length: int | None = None) -> History:
+        """The runs of the pool's candidates on the first `length` steps, or on all."""
+        numbers = {id: number for number, id in enumerate(self.pool.ids)}
+        cost = self.scoring.cost
+        steps, candidates, costs, capped = [], [], [], []
+        for position, step in self.steps.items():
+            if length is None or position < length:
+                runs = [
+                    run
+                    for id, run in step.runs.items()
+                    if id in numbers and (run.cost is not None or not was_cut(run))
+                ]
+                steps += [position] * len(runs)
+                candidates += [numbers[run.candidate] for run in runs]
+                costs += [cost(run, step.instance) for run in runs]
+                capped += [run.status == "capped" for run in runs]
+        return History(
+            np.array(steps, dtype=np.int64),
+            np.array(candidates, dtype=np.int64),
+            np.array(costs, dtype=float),
+            np.array(capped, dtype=bool),
+        )
+
+    def _note_instance(self, instance: Instance) -> None:
+        if instance.name not in self.journal.records.instances:
+            path = instance.argument
+            self.journal.append(
+                {
+                    "instance": instance.name,
+                    "subdomain": instance.subdomain,
+                    "stamp": stamp(path) if instance.is_file else None,
+                    "sha256": digest(path) if instance.is_file else None,
+                }
+            )
+
+    def _write_log(self, step: Step, job: Job, result: Result) -> str | None:
+        folder = self.journal.folder
+        self._logs[result.status] += 1
+        if folder is None or self._logs[result.status] > MAX_LOGS.get(result.status, 0):
+            return None
+        name = f"{LOG_FOLDER}/run-{len(self.journal.records.runs) + 1}.log"
+        heading = f"{job.candidate_id} on {step.instance}, seed {step.seed}: {result.reason}"
+        try:
+            (folder / LOG_FOLDER).mkdir(exist_ok=True)
+            (folder / name).write_text(f"{heading}\n{result.output}", "utf-8", "replace")
+        except OSError as error:
+            raise StorageError(error, folder) from None
+        return name

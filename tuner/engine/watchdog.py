@@ -1,0 +1,48 @@
+"""Stop early when nothing works, but not for one broken instance or a few bad candidates."""
+
+import random
+
+from tuner.engine.dispatcher import Dispatcher
+from tuner.runners.messages import Result
+from tuner.runners.protocol import Job
+
+SUSPICIOUS_FAILURES = 12
+PROBED_CANDIDATES = 3
+PROBED_STEPS = 3
+PROBED_STEPS_AFTER_TIMEOUTS = 12  # hard instances are common, so timeouts prove less
+
+
+class Watchdog:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self.has_success = any(
+            run.cost is not None
+            for step in dispatcher.ledger.steps.values()
+            for run in step.runs.values()
+        )
+        self.first_failure: tuple[Job, Result] | None = None
+        self._failures = self._timeouts = 0
+        if not self.has_success:
+            dispatcher.on_run.append(self._see)
+
+    def _see(self, job: Job, result: Result) -> None:
+        self.has_success |= result.cost is not None
+        if self.has_success or result.status == "capped":
+            return
+        self.first_failure = self.first_failure or (job, result)
+        self._failures += 1
+        self._timeouts += result.status == "timeout"
+        if self._failures == SUSPICIOUS_FAILURES:
+            self._probe(1)
+
+    def _probe(self, round_number: int) -> None:
+        if self.has_success:
+            return
+        ledger = self._dispatcher.ledger
+        if round_number > (PROBED_STEPS_AFTER_TIMEOUTS if self._timeouts else PROBED_STEPS):
+            self._dispatcher.flights.interrupt()
+            return
+        everyone = range(len(ledger.pool))
+        chosen = random.Random(round_number).sample(everyone, min(PROBED_CANDIDATES, len(everyone)))
+        position = round_number % (ledger.stream.length or round_number + 1)
+        self._dispatcher.errand(position, chosen, lambda: self._probe(round_number + 1))

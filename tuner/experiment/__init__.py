@@ -1,0 +1,1 @@
+"""Whole experiments: from a scenario and an output folder to a result."""

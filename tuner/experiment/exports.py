@@ -1,0 +1,69 @@
+"""The CSV files of an output folder. Both can be rebuilt from the journal."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from tuner.engine.ledger import Ledger
+from tuner.experiment.folder import RUNS, writing
+from tuner.journal.records import Records
+from tuner.scenario.table import Table, as_cell, write_csv, write_table
+from tuner.stats.failures import score_failure_rows
+
+_COLUMNS = ("phase", "candidate", "instance", "subdomain", "seed", "status", "cost", "cpu_time")
+_COLUMNS += ("wall_time", "effort", "answer", "host", "reason")
+
+
+def write_runs(folder: Path, records: Records, wrong: Collection[tuple[str, str]] = ()) -> None:
+    """`wrong` holds the (candidate, instance) pairs whose answer was wrong."""
+    names = list(dict.fromkeys(name for values in records.candidates.values() for name in values))
+    measures = list(records.starts[-1]["settings"]["solver.measures"])
+    header = [*_COLUMNS]
+    for kind, group in (("measure", measures), ("parameter", names)):
+        header += [f"{kind}.{name}" if name in header else name for name in group]
+    with writing(folder):
+        write_csv(folder / RUNS, header, _rows(records, measures, names, set(wrong)))
+
+
+def _rows(
+    records: Records, measures: list[str], names: list[str], wrong: set[tuple[str, str]]
+) -> Iterator[list[object]]:
+    # Each text is made safe once, not once for each of a million runs.
+    candidates = {
+        id: (as_cell(id), [as_cell(values.get(name)) for name in names])
+        for id, values in records.candidates.items()
+    }
+    places = {
+        name: (as_cell(name), as_cell(record["subdomain"]))
+        for name, record in records.instances.items()
+    }
+    blanks = [None] * (3 + len(measures))
+    for run in records.runs:
+        step, status, notes = records.steps[run.step], run.status, blanks
+        if run.details:
+            details = run.details
+            if (run.candidate, step.instance) in wrong and "answer" in details:
+                status, details = "failed", details | {"reason": "its answer contradicts others"}
+            notes = [as_cell(details.get(name)) for name in ("answer", "host", "reason")]
+            notes += [details.get("measures", {}).get(name) for name in measures]
+        id, values = candidates[run.candidate]
+        facts = (step.seed, status, run.cost, run.cpu_s, run.wall_s, step.effort)
+        yield [step.phase, id, *places[step.instance], *facts, *notes, *values]
+
+
+def write_cost_table(folder: Path, ledger: Ledger, steps: int) -> None:
+    """Holds the costs that the race saw: lower is better, and failures are scored."""
+    history, pool = ledger.history(steps), ledger.pool
+    costs = np.full((steps, len(pool)), np.inf)
+    costs[history.steps, history.candidates] = history.costs
+    seen: Counter[str] = Counter()
+    names = []
+    for position in range(steps):
+        name = ledger.stream[position][0].name
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    table = Table(names, pool.ids, pool.candidates, score_failure_rows(costs), pool.space)
+    with writing(folder):
+        write_table(folder, table)

@@ -1,0 +1,1 @@
+"""The append-only, versioned record of every run."""

@@ -1,0 +1,126 @@
+"""What a journal holds, and how to read one. docs/results.md describes the format."""
+
+import gc
+import json
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tuner.errors import InputError
+
+FORMAT = 1
+FILE_NAME = "journal.jsonl"
+TUNING, TEST = "tuning", "test"  # other phases are the races for single subdomains
+_LINES_AT_ONCE = 20_000
+
+
+class Run(NamedTuple):
+    step: int
+    candidate: str
+    status: str
+    cost: float | None
+    cpu_s: float
+    wall_s: float
+    at_s: float  # how long its phase had been going, over all starts
+    details: dict[str, Any] | None = None
+
+    def detail(self, name: str) -> Any:
+        return self.details.get(name) if self.details else None
+
+
+StepKey = tuple[str, str, int, str | None]
+
+
+@dataclass(slots=True)
+class Step:
+    phase: str
+    instance: str
+    seed: int
+    effort: str | None
+    number: int
+    runs: dict[str, Run] = field(default_factory=dict)  # each candidate's latest
+    retried: set[str] = field(default_factory=set)
+
+
+class Records:
+    def __init__(self) -> None:
+        self.starts: list[dict[str, Any]] = []
+        self.candidates: dict[str, dict[str, str]] = {}
+        self.instances: dict[str, dict[str, Any]] = {}
+        self.steps: list[Step] = []
+        self.steps_by_key: dict[StepKey, Step] = {}
+        self.runs: list[Run] = []
+        self.whole_bytes = 0  # up to the end of the last complete line
+
+    def take(self, record: Any) -> None:
+        if type(record) is list:
+            run = Run(*record)
+            step = self.steps[run.step]
+            if run.candidate in step.runs and step.runs[run.candidate].status == "failed":
+                step.retried.add(run.candidate)
+            step.runs[run.candidate] = run
+            self.runs.append(run)
+        elif "step" in record:
+            key = record["phase"], record["instance"], record["seed"], record.get("effort")
+            self.steps.append(Step(*key, number=len(self.steps)))
+            self.steps_by_key[key] = self.steps[-1]
+        elif "candidate" in record:
+            self.candidates[record["candidate"]] = record["parameters"]
+        elif "instance" in record:
+            self.instances[record["instance"]] = record
+        else:
+            self.starts.append(record["start"])
+
+    def runs_of(self, phase: str) -> list[Run]:
+        numbers = {step.number for step in self.steps if step.phase == phase}
+        return [run for run in self.runs if run.step in numbers]
+
+
+def read_records(path: Path) -> Records:
+    """Safe while a tuner is writing: a last line that is not complete is left out."""
+    records = Records()
+    gc.disable()  # millions of new objects would start one useless collection after another
+    try:
+        with path.open("rb") as file:
+            header = file.readline()
+            if not header.endswith(b"\n"):
+                return records
+            _check_format(header, path)
+            records.whole_bytes, line = len(header), 2
+            while lines := list(islice(file, _LINES_AT_ONCE)):
+                is_cut = not lines[-1].endswith(b"\n")
+                _take_lines(records, lines[: len(lines) - is_cut], path, line)
+                line += len(lines)
+                if is_cut:
+                    break
+    finally:
+        gc.freeze()
+        gc.enable()
+    return records
+
+
+def _take_lines(records: Records, lines: list[bytes], path: Path, first_line: int) -> None:
+    try:
+        parsed = json.loads(b"[%s]" % b",".join(lines))
+    except ValueError:
+        parsed = map(json.loads, lines)  # slowly, to find the line
+    taken = 0
+    try:
+        for record in parsed:
+            records.take(record)
+            taken += 1
+    except (ValueError, LookupError, TypeError):
+        remedy = "Restore it from a copy, or cut the file off before this line to keep the rest."
+        raise InputError("this line is damaged", remedy, path, first_line + taken) from None
+    records.whole_bytes += sum(map(len, lines))
+
+
+def _check_format(header: bytes, path: Path) -> None:
+    try:
+        version = json.loads(header)["format"]
+    except (ValueError, LookupError, TypeError):
+        raise InputError("this is not a journal", "Choose another --output.", path, 1) from None
+    if version != FORMAT:
+        problem = f"the journal has format {version}, and this release reads format {FORMAT}"
+        raise InputError(problem, "Upgrade tune.", path, 1)

@@ -1,0 +1,97 @@
+"""Append to a journal. Only one tuner at a time may."""
+
+import fcntl
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from tuner.errors import InputError, TuneError
+from tuner.journal.records import FILE_NAME, FORMAT, Records, read_records
+
+SYNC_INTERVAL_S = 1.0
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+class StorageError(TuneError):
+    def __init__(self, error: OSError, folder: Path) -> None:
+        remedy = "Make room or mend the folder, then run the same command: it goes on from here."
+        super().__init__(f"cannot write to {folder} ({error.strerror})\n  {remedy}")
+
+
+def lock(folder: Path) -> int:
+    """Open the folder's journal for ourselves. The lock ends with the process, however it ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder / FILE_NAME, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+    except OSError as error:
+        problem = f"cannot be the output folder ({error.strerror})"
+        raise InputError(problem, "Choose another --output.", folder) from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        os.close(descriptor)
+        problem = "another tuner is already running in this folder"
+        if not isinstance(error, BlockingIOError):
+            problem = f"the journal cannot be locked ({error.strerror})"
+        raise InputError(problem, "Stop it first, or choose another --output.", folder) from None
+    return descriptor
+
+
+class Journal:
+    """Without a folder it is kept in memory only."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self.records = Records()
+        self._descriptor: int | None = None
+        self._sync_due: float | None = None
+        if folder is None:
+            return
+        self._descriptor = lock(folder)
+        try:
+            self.records = read_records(folder / FILE_NAME)
+            os.ftruncate(self._descriptor, self.records.whole_bytes)  # a line cut by a crash
+            if not self.records.whole_bytes:
+                self._write({"format": FORMAT})
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def is_open(self) -> bool:
+        return self._descriptor is not None
+
+    def append(self, record: Any) -> None:
+        self._write(record)
+        self.records.take(record)
+
+    def sync_if_due(self) -> None:
+        """A write survives a killed tuner at once, and a power cut after this."""
+        if self._sync_due and monotonic() >= self._sync_due:
+            assert self._descriptor is not None and self.folder
+            self._sync_due = None
+            try:
+                os.fsync(self._descriptor)
+            except OSError as error:
+                raise StorageError(error, self.folder) from None
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            with suppress(OSError):  # we may be closing because the disk is full
+                os.fsync(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def _write(self, record: Any) -> None:
+        if self._descriptor is None or self.folder is None:
+            return
+        line = f"{_encode(record)}\n".encode()
+        try:
+            while line:
+                line = line[os.write(self._descriptor, line) :]
+        except OSError as error:
+            raise StorageError(error, self.folder) from None
+        self._sync_due = self._sync_due or monotonic() + SYNC_INTERVAL_S

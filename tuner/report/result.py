@@ -1,0 +1,125 @@
+"""The result of a race or a validation, for the terminal."""
+
+import io
+from pathlib import Path
+
+from tuner.report import words
+from tuner.report.terminal import Screen, add_row, leaders_table, make_table
+from tuner.report.words import Entry, count
+
+SURVIVORS_SHOWN = 10
+
+
+def result_text(result: Entry) -> str:
+    text = io.StringIO()
+    print_result(Screen(text), result, None)
+    return text.getvalue().strip()
+
+
+def print_result(screen: Screen, result: Entry, folder: Path | None) -> None:
+    reason = words.STOP_REASONS[result["stop_reason"]]
+    screen.line(
+        (result["method"], "bold"),
+        f": {count(result['runs'], 'run')} of {count(result['candidates'], 'candidate')}"
+        f" on {count(result['instances_seen'], 'instance')}.",
+    )
+    lead = "So far: " if result["stop_reason"] == "running" else "Stopped because "
+    screen.line(f"{lead}{reason}. Budget left: {words.budget_left(result)}.")
+    if result["winner"]:
+        _print_survivors(screen, result)
+    else:
+        screen.line(("\nNo winner can be named.", "bold red"))
+    _print_failures(screen, result, folder)
+    if winner := result["winner"]:
+        title = "Leader so far" if result["stop_reason"] in ("interrupted", "running") else "Winner"
+        screen.line((f"\n{title}: {winner['id']}", "bold green"), f"  {words.settings(winner)}")
+        if result["command"]:
+            screen.line((f"  {result['command']}", "cyan"))
+        for note in words.caveats(result):
+            screen.line((note, "yellow"))
+    if "validation" in result:
+        print_validation(screen, result["validation"])
+    if "specialists" in result:
+        screen.line(("\nA winner for each subdomain", "bold"))
+        for name, entry in result["specialists"].items():
+            screen.line(words.specialist(name, entry, winner["id"]))
+    if folder:
+        screen.line((f"\nResults are in {folder}; `tune report` makes a page of them.", "dim"))
+
+
+def print_validations(screen: Screen, result: Entry) -> None:
+    for validation in result["validations"]:
+        for role in ("candidate", "baseline"):
+            entry = validation[role]
+            screen.line((f"{role.title()}: {entry['id']}", "bold"), f"  {words.settings(entry)}")
+        print_validation(screen, validation, validation["candidate"]["id"])
+        screen.line()
+
+
+def print_validation(screen: Screen, validation: Entry, name: str = "The winner") -> None:
+    style = "bold green" if validation["accepted"] else "bold yellow"
+    screen.line(("\n" + words.verdict(validation, name), style))
+    interval = f"{validation['confidence']:.0%} interval"
+    table = make_table("", "instances", "cost", "baseline", "gain", interval, "P(win)", "Bayes")
+    for subdomain, entry in validation["subdomains"].items():
+        gain, ends = entry["symmetric_improvement"], entry["interval"]
+        cells = [
+            subdomain,
+            str(entry["instances"]),
+            words.number(entry["mean_cost"]),
+            words.number(entry["baseline_mean_cost"]),
+            "-" if gain is None else f"{gain:+.3g}",
+            "-" if ends is None else f"{ends[0]:+.2g} to {ends[1]:+.2g}",
+            words.percent(entry["p_win"]),
+            words.percent(entry["p_win_bayes"]),
+        ]
+        add_row(table, cells, {"wins": "green", "loses": "red"}.get(entry["verdict"], "yellow"))
+    screen.table(table)
+    needed = f"a win needs over {validation['tau'] * 100:g}%"
+    apart = f"{count(validation['runs'], 'test run')}, not in the budget"
+    screen.line((f"A gain of +1 is twice as good; {needed}. {apart}.", "dim"))
+    for note in words.validation_notes(validation):
+        screen.line(note)
+
+
+def _print_survivors(screen: Screen, result: Entry) -> None:
+    survivors = result["survivors"]
+    shown = f", the first {SURVIVORS_SHOWN} shown" if len(survivors) > SURVIVORS_SHOWN else ""
+    screen.line((f"\n{count(len(survivors), 'survivor')}{shown}", "bold"))
+    screen.table(leaders_table(survivors[:SURVIVORS_SHOWN]))
+    direction = "Higher is better. " if result["cost"]["maximised"] else ""
+    screen.line((f"{direction}Costs on the tuning instances are optimistic.", "dim"))
+
+
+def _print_failures(screen: Screen, result: Entry, folder: Path | None) -> None:
+    failures = result["failures"]
+    labels = {"failed": "failed", "timeout": "timed out", "memout": "ran out of memory"}
+    if kinds := [
+        f"{failures[status]:,} {label} ({failures[status] / result['runs']:.1%})"
+        for status, label in labels.items()
+        if failures[status]
+    ]:
+        screen.line(("\nRuns: " + ", ".join(kinds) + ".", "yellow"))
+    if first := result.get("first_failure"):
+        screen.line(f"The first failed because {first['reason']}:")
+        screen.line((f"  {first['command'] or ''}", "cyan"))
+        screen.line((first["output"] or "It printed nothing.").rstrip())
+        return
+    for pattern in failures["patterns"]:
+        rate = f"{pattern['failed']} of {pattern['runs']} runs failed"
+        screen.line(f"With {' and '.join(pattern['settings'])}, {rate}.")
+        _print_example(screen, pattern["example"], folder)
+    if failures["example"] and not failures["patterns"]:
+        screen.line("The failures share no setting.")
+        _print_example(screen, failures["example"], folder)
+    for id, reason in list(result["barred"].items())[:5]:
+        screen.line((f"{id} cannot win: it {reason}.", "yellow"))
+    if len(result["barred"]) > 5:
+        screen.line(f"Nor can {len(result['barred']) - 5} more; result.json names them.")
+
+
+def _print_example(screen: Screen, example: Entry, folder: Path | None) -> None:
+    log = f" (output in {folder / example['log']})" if folder and example["log"] else ""
+    screen.line(f"  {example['candidate']} on {example['instance']}: {example['reason']}{log}")
+    if example["command"]:
+        screen.line((f"  {example['command']}", "cyan"))

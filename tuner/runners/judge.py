@@ -1,0 +1,156 @@
+"""Read a solver's output, and say how its run went."""
+
+import json
+import re
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from math import isfinite
+from typing import Any
+
+from tuner.runners.messages import Harness, Request, Result
+from tuner.runners.watch import MAX_OUTPUT_BYTES, Ending
+
+TAIL_BYTES = 4000
+
+_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_CARRIAGE_RETURN = re.compile(rb"\r\n?")
+_LIMITS = {
+    "time": ("timeout", "it reached the time limit"),
+    "hang": ("timeout", "it hung: the wall-time backstop ended it"),
+    "memory": ("memout", "it passed the memory limit"),
+    "output": ("failed", f"it printed over {MAX_OUTPUT_BYTES >> 20} MB"),
+}
+
+
+class _Unusable(Exception):
+    """The run has no result; the message says why."""
+
+
+def judge(harness: Harness, request: Request, ending: Ending) -> Result:
+    stdout, stderr = (_CARRIAGE_RETURN.sub(b"\n", output) for output in ending.outputs[:2])
+    result = Result("ok", None, ending.cpu_s, ending.wall_s)
+    if ending.exceeded == "time" and request.is_cap:
+        return result._replace(status="capped")
+    try:
+        if ending.exceeded:
+            status, reason = _LIMITS[ending.exceeded]
+            result = result._replace(status=status, reason=reason)
+            if status == "timeout" and harness.keeps_last_cost:
+                # The last line may have been cut in the middle of a number.
+                whole_lines = [text[: text.rfind(b"\n") + 1] for text in (stdout, stderr)]
+                with suppress(_Unusable):
+                    result = _read_command(harness, result, whole_lines)
+        else:
+            _check_exit(ending.exit_code, harness.success_codes, stderr if request.call else b"")
+            if request.call:
+                result = _read_returned(harness, result, bytes(ending.outputs[2]))
+            else:
+                result = _read_command(harness, result, [stdout, stderr])
+    except _Unusable as why:
+        result = result._replace(status="failed", reason=str(why))
+    if result.cost is None or request.wants_output:
+        result = result._replace(output=_tail("stdout", stdout) + _tail("stderr", stderr))
+    return result
+
+
+def _check_exit(code: int, success_codes: tuple[int, ...], traceback: bytes) -> None:
+    if code < 0:
+        raise _Unusable(f"it was killed by signal {-code} ({signal.strsignal(-code)})")
+    if code not in success_codes:
+        last_line = next(_lines_backwards(traceback), b"")[:200].decode(errors="replace")
+        raise _Unusable(last_line or f"it ended with exit status {code}")
+
+
+def _read_command(harness: Harness, result: Result, streams: list[bytes]) -> Result:
+    if harness.success and _last_match(harness.success, streams) is None:
+        raise _Unusable("its output does not match `success`")
+    answer = _last_match(harness.answer, streams) if harness.answer else None
+    return _with_numbers(harness, result, streams, harness.cost, answer)
+
+
+def _read_returned(harness: Harness, result: Result, reply: bytes) -> Result:
+    if not reply:
+        raise _Unusable("the function ended the process instead of returning")
+    cost = ("json", "cost") if harness.cost[0] == "number" else harness.cost
+    return _with_numbers(harness, result, [reply], cost, _last_json_value("answer", [reply]))
+
+
+def _with_numbers(
+    harness: Harness, result: Result, streams: list[bytes], cost: tuple[str, str], answer: Any
+) -> Result:
+    def number(name: str, kind: str, argument: str) -> float:
+        if kind in ("time", "wall_time"):
+            return round(result.cpu_s if kind == "time" else result.wall_s, 6)
+        found = _FINDERS[kind](argument, streams)
+        if found is None:
+            raise _Unusable(f"it gave no {name} ({_WANTED[kind]}{argument})")
+        with suppress(ValueError, TypeError, OverflowError):
+            if isfinite(value := float(found)):
+                return value
+        raise _Unusable(f"its {name} is {str(found)[:60]!r}, not a finite number")
+
+    return result._replace(
+        cost=number("cost", *cost),
+        measures={name: number(name, *how) for name, how in harness.measures.items()} or None,
+        answer=None if answer is None else str(answer).strip()[:200],
+    )
+
+
+def _last_number(_: str, streams: list[bytes]) -> str | None:
+    lines = _lines_backwards(streams[0])  # stderr holds too many stray numbers
+    return next((line.decode() for line in lines if _NUMBER.fullmatch(line)), None)
+
+
+def _last_match(pattern: str, streams: list[bytes]) -> str | None:
+    """The first group that took part, or else the whole match. Stdout goes before stderr."""
+    for text in streams:
+        last = None
+        for last in re.finditer(pattern.encode(), text, re.MULTILINE):  # noqa: B007
+            pass
+        if last:
+            captured = next((group for group in last.groups() if group is not None), last[0])
+            return captured.decode(errors="replace")
+    return None
+
+
+def _last_json_value(key: str, streams: list[bytes]) -> Any:
+    """From the last JSON object that has the key; `a.b` looks inside `a`."""
+    text = streams[0].decode(errors="replace")
+    decoder, end = json.JSONDecoder(), text.rfind(f'"{key.partition(".")[0]}"')
+    end = max(end, text.rfind(f'"{key}"'))
+    # An object starts at the first brace of a line; a pretty-printed one ends many lines later.
+    for _ in range(10_000):
+        if (end := text.rfind("{", 0, max(end, 0))) < 0:
+            break
+        end = text.index("{", text.rfind("\n", 0, end) + 1)
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            found = decoder.raw_decode(text, end)[0]
+            for part in [key] if key in found else key.split("."):
+                found = found[part]
+            return found
+    return None
+
+
+_FINDERS = {"number": _last_number, "regex": _last_match, "json": _last_json_value}
+_WANTED = {
+    "number": "no line of stdout is only a number",
+    "regex": "nothing matches ",
+    "json": "no value for ",
+}
+
+
+def _lines_backwards(text: bytes) -> Iterator[bytes]:
+    end = len(text)
+    while end > 0:
+        start = text.rfind(b"\n", 0, end)
+        if line := text[start + 1 : end].strip():
+            yield line
+        end = start
+
+
+def _tail(title: str, text: bytes) -> str:
+    if not text.strip():
+        return ""
+    cut = " (its end)" if len(text) > TAIL_BYTES else ""
+    return f"--- {title}{cut} ---\n{text[-TAIL_BYTES:].decode(errors='replace').rstrip()}\n"

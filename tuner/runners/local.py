@@ -1,0 +1,60 @@
+"""Run solvers on this machine, with one supervisor for each worker."""
+
+import selectors
+
+from tuner.runners.messages import Result
+from tuner.runners.protocol import Job
+from tuner.runners.requests import RequestBuilder
+from tuner.runners.slot import Slot
+from tuner.scenario.model import Scenario
+
+
+class LocalRunner:
+    """Supervisors start with the first job, so a race that is all stored starts none."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.slots = scenario.workers
+        self._solver_node = scenario.node("solver")
+        self._builder = RequestBuilder(scenario)
+        self._idle: list[Slot] = []
+        self._busy = selectors.PollSelector()
+
+    def submit(self, ticket: int, job: Job) -> None:
+        if not self._idle:
+            self._start_supervisors()
+        slot = self._idle.pop()
+        self._busy.register(slot, selectors.EVENT_READ, (slot, ticket))
+        slot.send(self._builder.request(job))
+
+    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+        results = []
+        for key, _ in self._busy.select(timeout_s):
+            slot, ticket = key.data
+            self._busy.unregister(slot)
+            results.append((ticket, slot.receive()))
+            if slot.is_alive:
+                self._idle.append(slot)
+        return results
+
+    def abandon(self) -> None:
+        self._close([self._busy.unregister(fd).data[0] for fd in list(self._busy.get_map())])
+
+    def close(self) -> None:
+        self.abandon()
+        self._close(self._idle)
+        self._idle = []
+
+    def _start_supervisors(self) -> None:
+        harness = self._builder.harness()
+        for _ in range(self.slots - len(self._busy.get_map())):
+            self._idle.append(Slot(harness))
+        with self._solver_node.blamed():
+            for slot in self._idle:
+                slot.confirm_ready()
+
+    @staticmethod
+    def _close(slots: list[Slot]) -> None:
+        for slot in slots:  # all at once, then wait for each
+            slot.hang_up()
+        for slot in slots:
+            slot.close()

@@ -1,0 +1,194 @@
+"""Turn a job into a command line or a function call."""
+
+import os
+import shlex
+import sys
+from functools import cache
+
+from tuner.runners.messages import SCRATCH, Harness, Request
+from tuner.runners.protocol import Job
+from tuner.scenario.model import Scenario
+from tuner.scenario.template import fill, placeholders
+from tuner.scenario.values import Candidate, as_python, plain_decimal
+
+_split = cache(shlex.split)
+_names_in = cache(placeholders)
+
+
+class RequestBuilder:
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario, self._solver = scenario, scenario.solver
+        self._used = self._solver.placeholders
+        self._flags = {p.name: p.flag for p in scenario.space.parameters if p.flag}
+        self._numbers = {
+            instance.name: str(number)
+            for number, instance in enumerate(scenario.instances + scenario.test_instances, 1)
+        }
+
+    def harness(self) -> Harness:
+        solver, limits = self._solver, self._scenario.limits
+        pickled = None
+        if solver.function:
+            import cloudpickle
+
+            pickled = cloudpickle.dumps(solver.function)
+        return Harness(
+            folder=str(self._solver.workdir),
+            python=solver.python,
+            pickled_function=pickled,
+            import_path=tuple(map(os.path.abspath, sys.path)) if pickled else (),
+            env={name: fill(text, {}) for name, text in solver.env.items() if not _names_in(text)},
+            success_codes=solver.success_codes,
+            cost=solver.cost,
+            measures=solver.measures,
+            success=solver.success,
+            answer=solver.answer,
+            keeps_last_cost=solver.on_timeout == "last_cost",
+            on_wall_clock=limits.on_wall_clock,
+            memory_bytes=limits.memory_bytes,
+        )
+
+    def request(self, job: Job) -> Request:
+        solver = self._solver
+        passed, limit_s = self._passed_and_limit(job)
+        values = self._values(job, passed, limit_s)
+        unset = self._scenario.space.by_name.keys() - passed.keys()
+        env = {
+            name: fill(text, values)
+            for name, text in solver.env.items()
+            if _names_in(text) and not _names_in(text) & unset
+        }
+        files = {}
+        if solver.config_file:
+            name, text = solver.config_file
+            lines = [line for line in text.splitlines(True) if not _names_in(line) & unset]
+            settings = "\n".join(map(" ".join, self._parameter_words(passed)))
+            files[name] = fill("".join(lines), values | {"params": settings})
+        call = (as_python(passed), job.instance.argument, job.seed, limit_s)
+        is_cap = job.cap_s is not None and (limit_s is None or job.cap_s < limit_s)
+        return Request(
+            argv=self._argv(job, passed, values, unset),
+            env=env,
+            files=files,
+            needs_scratch=bool(files) or "scratch" in self._used,
+            call=call if solver.python else None,
+            limit_s=job.cap_s if is_cap else limit_s and limit_s + self.grace_s(limit_s),
+            is_cap=is_cap,
+            wants_output=job.wants_output,
+        )
+
+    def grace_s(self, limit_s: float) -> float:
+        """A solver that watches the clock itself needs a moment to stop and print."""
+        if self._solver.cost_is_time:
+            return 0.0
+        if self._scenario.limits.grace_s is not None:
+            return self._scenario.limits.grace_s
+        return max(1.0, limit_s / 10) if self._solver.is_given("time_limit") else 0.0
+
+    def shell_line(self, job: Job) -> str | None:
+        """A line to paste into a shell, in any folder, that repeats the job."""
+        if self._solver.table or self._solver.function:
+            return None
+        request = self.request(job)
+        argv = request.argv
+        if request.call:
+            code = f"from tuner.runners.function import find; print(find({self._solver.python!r})"
+            argv = [sys.executable, "-c", _readable(f"{code}{request.call!r})")]
+        elif "/" not in self._solver.command[0]:
+            argv = [self._solver.command[0] if self._is_on_path() else argv[0], *argv[1:]]
+        settings = [f"{name}={text}" for name, text in (self.harness().env | request.env).items()]
+        steps = [_quote_all(["env", *settings, *argv] if settings else argv)]
+        for name, text in request.files.items():
+            steps.insert(0, f"{_quote_all(['printf', '%s', text])} > {_quote(f'{SCRATCH}/{name}')}")
+        if request.needs_scratch:
+            steps.insert(0, "scratch=$(mktemp -d)")
+        if self._needs_folder(request):
+            steps.insert(0, f"cd {_quote(str(self._solver.workdir))}")
+        return " && ".join(steps)
+
+    def _is_on_path(self) -> bool:
+        return os.path.dirname(self._solver.program) in os.get_exec_path()
+
+    def _needs_folder(self, request: Request) -> bool:
+        """Whether anything names a file relative to the scenario."""
+        source = self._solver.python.rpartition(":")[0]
+        module = source.partition(".")[0]
+        texts = [*request.argv[1:], *self._solver.env.values(), source, module, f"{module}.py"]
+        names = (text.rpartition("=")[2] for text in texts)
+        folder = self._solver.workdir
+        return any(n and not os.path.isabs(n) and os.path.exists(folder / n) for n in names)
+
+    def _passed_and_limit(self, job: Job) -> tuple[Candidate, float | None]:
+        passed, limit_s = self._solver.options | job.candidate, self._scenario.limits.time_s
+        if effort := self._scenario.effort:
+            value = effort.values[-1] if job.effort is None else job.effort
+            if effort.name == "time_limit":
+                return passed, value.data
+            passed[effort.name] = value
+        return passed, limit_s
+
+    def _values(self, job: Job, passed: Candidate, limit_s: float | None) -> dict[str, str]:
+        return {
+            **passed,
+            "instance": job.instance.argument,
+            "instance_words": job.instance.argument,
+            "instance_number": self._numbers[job.instance.name],
+            "candidate": job.candidate_id,
+            "seed": str(job.seed),
+            "time_limit": plain_decimal(limit_s) if "time_limit" in self._used and limit_s else "",
+            "scratch": SCRATCH,
+            "config_file": f"{SCRATCH}/{(self._solver.config_file or ('',))[0]}",
+        }
+
+    def _parameter_words(self, passed: Candidate) -> list[list[str]]:
+        """An empty value whose flag is just the value gives no word, as for an absent switch."""
+        return [
+            [
+                word
+                for template in _split(self._flags.get(name, self._solver.flag))
+                if (word := fill(template, {"name": name, "value": value})) or template != "{value}"
+            ]
+            for name, value in passed.items()
+            if name not in self._used
+        ]
+
+    def _argv(
+        self, job: Job, passed: Candidate, values: dict[str, str], unset: set[str]
+    ) -> list[str]:
+        flags = [word for words in self._parameter_words(passed) for word in words]
+        argv: list[str] = []
+        previous = ""
+        for template in self._solver.command:
+            names = _names_in(template)
+            if template == "{params}":
+                argv += flags
+            elif template == "{instance_words}" and not job.instance.is_file:
+                argv += job.instance.argument.split()
+            elif names & unset:
+                # In `--alpha {alpha}` the option goes with its value.
+                is_option = previous[:1] == "-" and "=" not in previous and not _names_in(previous)
+                if is_option and template[1:-1] in unset:
+                    argv.pop()
+            elif "params" in names:  # inside a longer word, such as the script of sh -c
+                argv.append(fill(template, values | {"params": shlex.join(flags)}))
+            else:
+                argv.append(fill(template, values) if "{" in template else template)
+            previous = template
+        if self._solver.program:
+            argv[0] = self._solver.program
+        return argv
+
+
+def _readable(code: str) -> str:
+    """Python code with double quotes where that is safe, so that a shell needs no escapes."""
+    return code if '"' in code else code.replace("'", '"')
+
+
+def _quote(word: str) -> str:
+    return (
+        '"$scratch"'.join(shlex.quote(part) if part else "" for part in word.split(SCRATCH)) or "''"
+    )
+
+
+def _quote_all(words: list[str]) -> str:
+    return " ".join(map(_quote, words))

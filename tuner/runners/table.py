@@ -1,0 +1,45 @@
+"""Answer jobs from a cost table."""
+
+from math import inf
+
+from tuner.runners.messages import Result
+from tuner.runners.protocol import Job
+from tuner.scenario.model import Scenario
+
+
+class TableRunner:
+    slots = 1
+
+    def __init__(self, scenario: Scenario) -> None:
+        table = scenario.solver.table
+        assert table
+        self._costs = table.costs
+        self._rows = {name: row for row, name in enumerate(table.instances)}
+        self._columns = {id: column for column, id in enumerate(table.ids)}
+        self._cost_is_time = scenario.solver.cost_is_time
+        self._limit_s = scenario.limits.time_s or inf
+        self._done: list[tuple[int, Result]] = []
+
+    def submit(self, ticket: int, job: Job) -> None:
+        cost = self._costs.item(self._rows[job.instance.name], self._columns[job.candidate_id])
+        self._done.append((ticket, self._result(cost, job.cap_s or inf)))
+
+    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+        done, self._done = self._done, []
+        return done
+
+    def abandon(self) -> None:
+        self._done = []
+
+    close = abandon
+
+    def _result(self, cost: float, cap_s: float) -> Result:
+        if cost == inf:
+            return Result("failed", reason="the table records a failure")
+        if not self._cost_is_time:
+            return Result("ok", cost)
+        if cap_s < min(cost, self._limit_s):
+            return Result("capped", None, cap_s, cap_s)
+        if cost >= self._limit_s:
+            return Result("timeout", None, self._limit_s, self._limit_s)
+        return Result("ok", cost, cost, cost)

@@ -1,0 +1,103 @@
+"""The validated scenario."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tuner.scenario.expression import Expression
+from tuner.scenario.instances import Instance
+from tuner.scenario.node import Node
+from tuner.scenario.solver import Solver
+from tuner.scenario.space import Space
+from tuner.scenario.values import Candidate, Value
+
+METHODS = ("guided", "f-race", "t-race", "t-race-bonferroni", "t-race-holm", "hoeffding")
+METHODS += ("halving", "quantile-race")
+
+
+@dataclass(frozen=True)
+class Budget:
+    runs: int | None = None
+    runs_per_candidate: float | None = None
+    solver_time_s: float | None = None
+    wall_time_s: float | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    time_s: float | None = None
+    on_wall_clock: bool = False
+    grace_s: float | None = None  # None: chosen from the time limit
+    memory_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A bound on the mean of a measure; if `is_relative`, a multiple of the baseline's."""
+
+    text: str
+    measure: str
+    is_upper: bool
+    bound: float
+    is_relative: bool
+
+
+@dataclass(frozen=True)
+class Effort:
+    """A value that the solver receives, raised as the field narrows."""
+
+    name: str
+    values: tuple[Value, ...]
+
+    def at(self, progress: float) -> Value:
+        """Each value covers an equal share of the way from 0 to 1."""
+        return self.values[min(int(progress * len(self.values) + 1e-9), len(self.values) - 1)]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    source: Node  # the whole document
+    nodes: dict[str, Node]  # its top-level keys, with the command line's overrides
+    folder: Path
+    solver: Solver
+    space: Space
+    instances: list[Instance]
+    weights: dict[str, float]
+    test_instances: list[Instance] = field(default_factory=list)
+    baseline: Candidate | None = None
+    candidates: list[Candidate] = field(default_factory=list)
+    keep: list[Expression] = field(default_factory=list)
+    drop: list[Expression] = field(default_factory=list)
+    sample: int | None = None
+    limits: Limits = Limits()
+    budget: Budget = Budget()
+    method: str = "guided"
+    first_test: int = 5
+    confidence: float = 0.95
+    block_size: int = 1
+    cost_range: float | None = None
+    capping: bool = False
+    effort: Effort | None = None
+    quantile: float | None = None
+    best_known: dict[str, float] | None = None
+    constraints: list[Constraint] = field(default_factory=list)
+    tau: float = 0.95
+    p_win: str = "interval"
+    specialise: bool = False
+    seed: int = 1
+    workers: int = 1
+    shuffle: bool = True
+    deterministic: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.source.file.stem if self.source.file else "scenario"
+
+    @property
+    def timeout_cost(self) -> float | None:
+        if self.solver.cost_is_time and self.limits.time_s:
+            return self.solver.penalty * self.limits.time_s
+        return None
+
+    def node(self, key: str) -> Node:
+        """Where to point when something about a key is wrong, even if the key is missing."""
+        return self.nodes.get(key) or Node(None, self.source.file, self.source.line, key)

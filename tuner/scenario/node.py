@@ -1,0 +1,136 @@
+"""A piece of a scenario that knows where it came from, so that every mistake can be placed."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tuner.errors import InputError, suggest
+from tuner.scenario.values import Value, from_python, typed
+
+_SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
+_SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Node:
+    content: "Value | list[Node] | dict[str, Node] | None"
+    file: Path | None = None
+    line: int | None = None
+    key: str = ""
+
+    def error(self, problem: str, remedy: str) -> InputError:
+        return InputError(problem, remedy, self.file, self.line, self.key)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Give this node's place to errors from code that only saw its text."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(error.problem, error.remedy) from None
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.content, dict)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.content, list)
+
+    def entries(self) -> dict[str, "Node"]:
+        """A mapping whose keys the user chooses."""
+        if not isinstance(self.content, dict):
+            remedy = "Write `name: value` pairs, with a space after each colon."
+            raise self.error("expected a mapping", remedy)
+        return self.content
+
+    def section(self, allowed: Collection[str]) -> dict[str, "Node"]:
+        """A mapping with our keys, in any letter case. A key without a value is left out."""
+        found: dict[str, Node] = {}
+        for spelling, node in self.entries().items():
+            key = spelling.lower().replace("-", "_").replace(" ", "_")
+            if key not in allowed:
+                raise node.error("unknown key", suggest(key, allowed))
+            if key in found:
+                raise node.error("this key appears twice", "Remove one.")
+            found[key] = node
+        return {key: node for key, node in found.items() if not node._is_blank()}
+
+    def items(self) -> list["Node"]:
+        """A list; a single item needs no brackets."""
+        return self.content if isinstance(self.content, list) else [self]
+
+    def value(self) -> Value:
+        if isinstance(self.content, dict) and len(self.content) == 1:
+            [(name, inner)] = self.content.items()
+            if inner.content is None:  # YAML reads an unquoted {placeholder} as a mapping
+                return Value(f"{{{name}}}", f"{{{name}}}")
+        if not isinstance(self.content, Value):
+            remedy = "Give one value. Quote it if it holds brackets, or a colon and a space."
+            raise self.error("expected a single value", remedy)
+        return self.content
+
+    def text(self) -> str:
+        text = str(self.value())
+        if "\0" in text:
+            raise self.error("the text holds a NUL character", "Remove it.")
+        return text
+
+    def choice(self, choices: Collection[str]) -> str:
+        by_letters = {_letters(choice): choice for choice in choices}
+        if _letters(self.text()) not in by_letters:
+            raise self.error(f"'{self.text()}' is not known", suggest(self.text(), choices))
+        return by_letters[_letters(self.text())]
+
+    def switch(self) -> bool:
+        if self.text().lower() not in _SWITCHES:
+            raise self.error(f"'{self.text()}' is not a switch", "Write true or false.")
+        return _SWITCHES[self.text().lower()]
+
+    def number(self, low: float = -inf, high: float = inf) -> float:
+        number = typed(self.text().replace("_", "")).number
+        if number is None:
+            remedy = "Write it like 1500, 0.25 or 1e3, with no thousands mark."
+            raise self.error(f"'{self.text()}' is not a number", remedy)
+        if not low <= number <= high:
+            span = f"at least {low:g}" if high == inf else f"from {low:g} to {high:g}"
+            raise self.error(f"{self.text()} is out of range", f"It must be {span}.")
+        return number
+
+    def integer(self, low: float = -inf, high: float = inf) -> int:
+        number = self.number(low, high)
+        if number != int(number):
+            raise self.error(f"{self.text()} is not a whole number", "Round it.")
+        return int(number)
+
+    def share(self) -> float:
+        """Strictly between 0 and 1, written like `0.2` or `20%`."""
+        text = self.text()
+        digits = replace(self, content=typed(text.removesuffix("%").strip()))
+        share = digits.number() / (100 if text.endswith("%") else 1)
+        if not 0 < share < 1:
+            raise self.error(f"{text} is not between 0 and 1", "Write it like 0.95 or 95%.")
+        return share
+
+    def _is_blank(self) -> bool:
+        is_null = isinstance(self.content, Value) and self.content.data is None
+        return self.content is None or is_null
+
+
+def python_node(data: Any, key: str = "") -> Node:
+    """A scenario, or a part of one, that was given as Python objects or on the command line."""
+    if isinstance(data, Mapping):
+        prefix = f"{key}." if key else ""
+        return Node({str(k): python_node(v, f"{prefix}{k}") for k, v in data.items()}, key=key)
+    if isinstance(data, list | tuple | range | np.ndarray):
+        return Node([python_node(item, key) for item in data], key=key)
+    return Node(from_python(data), key=key)
+
+
+def _letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word.lower()))

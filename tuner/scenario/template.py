@@ -1,0 +1,39 @@
+"""Templates with {placeholders}. They are split into words before any value goes in."""
+
+import re
+import shlex
+from collections.abc import Collection, Mapping
+
+from tuner.errors import suggest
+from tuner.scenario.node import Node
+
+# {{name}} stands for a literal {name}. ${NAME}, JSON and awk programs are left alone.
+_PLACEHOLDER = re.compile(r"\{\{([^\s{}\"']+)\}\}|\{([^\s{}\"']+)\}")
+_MEANT_AS_PLACEHOLDER = re.compile(r"(?<![${])\{([A-Za-z_][\w.-]*)\}")
+
+
+def split_words(node: Node) -> list[str]:
+    if node.is_list:
+        return [item.text() for item in node.items()]
+    try:
+        return shlex.split(node.text())
+    except ValueError as error:
+        raise node.error(f"cannot be split into words ({error})", "Close the quote.") from None
+
+
+def placeholders(template: str) -> set[str]:
+    return {match[2] for match in _PLACEHOLDER.finditer(template) if match[2]}
+
+
+def check_placeholders(template: str, known: Collection[str], node: Node) -> None:
+    for name in _MEANT_AS_PLACEHOLDER.findall(template):
+        if name not in known:
+            remedy = f"{suggest(name, known)} For the text itself, write {{{{{name}}}}}."
+            raise node.error(f"{{{name}}} is neither a placeholder nor a parameter", remedy)
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """One pass, so that a value that looks like a placeholder stays as it is."""
+    return _PLACEHOLDER.sub(
+        lambda match: f"{{{match[1]}}}" if match[1] else values.get(match[2], match[0]), template
+    )

@@ -1,0 +1,54 @@
+"""Durations and sizes, as people write them."""
+
+import re
+
+from tuner.errors import suggest
+from tuner.scenario.node import Node
+
+_SECONDS: dict[str, float] = {
+    spelling: seconds
+    for spellings, seconds in {
+        "ms msec millisecond milliseconds": 1e-3,
+        "s sec secs second seconds": 1,
+        "m min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
+        "d day days": 86400,
+        "w week weeks": 604800,
+    }.items()
+    for spelling in spellings.split()
+}
+_BYTES: dict[str, float] = {
+    prefix + suffix: 1024**power
+    for power, prefix in enumerate("kmgt", start=1)
+    for suffix in ("", "b", "ib")
+}
+_AMOUNT = r"(\d+(?:\.\d*)?|\.\d+)(e[-+]?\d{1,2})?\s*([a-z]*)\s*"
+_MAX_SECONDS = 10**9
+
+
+def seconds(node: Node, allow_zero: bool = False) -> float:
+    """`10`, `250ms`, `1h 30m`."""
+    total = _amount(node, _SECONDS | {"": 1}, "10, 10s, 250ms, 5m or 2h")
+    if (total == 0 and not allow_zero) or total > _MAX_SECONDS:
+        raise node.error(f"{node.text()} is not a usable time", "Give a time such as 10s.")
+    return round(total, 9)
+
+
+def size_bytes(node: Node) -> int:
+    """`500MB`, `2GB`; the units are powers of 1024."""
+    total = int(_amount(node, _BYTES | {"": 1, "b": 1}, "500MB or 2GB"))
+    if total < 2**20:
+        raise node.error(f"{node.text()} is less than a megabyte", "Add a unit: 500MB or 2GB.")
+    return total
+
+
+def _amount(node: Node, units: dict[str, float], examples: str) -> float:
+    text = node.text().lower().strip()
+    parts = list(re.finditer(_AMOUNT, text[:40]))
+    is_whole = parts and "".join(part[0] for part in parts) == text
+    if not is_whole or (len(parts) > 1 and not all(part[3] for part in parts)):
+        raise node.error(f"cannot read '{node.text()}'", f"Write it like {examples}.")
+    for part in parts:
+        if part[3] not in units:
+            raise node.error(f"unknown unit '{part[3]}'", suggest(part[3], filter(None, units)))
+    return sum(float(part[1] + (part[2] or "")) * units[part[3]] for part in parts)
