@@ -1,6 +1,6 @@
 """irace, in an R process that asks this one for every cost over a pipe.
 
-irace sees parameters as p0, p1, … and listed values as v0, v1, …, so nothing needs quoting in R.
+irace sees parameters as p0, p1, … and listed values by position, so nothing needs quoting in R.
 """
 
 import subprocess
@@ -22,12 +22,12 @@ def version() -> str:
 def encode(parameter: Parameter, value: Any) -> str:
     if value is None:
         return INACTIVE
-    return f"v{parameter.values.index(value)}" if parameter.values else str(value)
+    return str(parameter.values.index(value) if parameter.values else value)
 
 
 def decode(parameter: Parameter, word: str) -> Any:
     if parameter.values:
-        return parameter.values[int(word[1:])]
+        return parameter.values[int(word)]
     return round(float(word)) if parameter.integer else float(word)
 
 
@@ -37,9 +37,12 @@ def candidate_of(parameters: list[Parameter], words: list[str]) -> Candidate:
 
 
 def domain(parameter: Parameter) -> str:
+    if parameter.ordered:
+        # irace 4.4.1 gives an active ordinal no value when it was inactive in the parent candidate.
+        return f"i (0, {len(parameter.values) - 1})"
     if parameter.values:
         words = ", ".join(encode(parameter, value) for value in parameter.values)
-        return f"{'o' if parameter.ordered else 'c'} ({words})"
+        return f"c ({words})"
     kind = ("i" if parameter.integer else "r") + (",log" if parameter.log else "")
     return f"{kind} ({parameter.low}, {parameter.high})"
 
@@ -47,7 +50,7 @@ def domain(parameter: Parameter) -> str:
 def condition(parameter: Parameter, parameters: list[Parameter]) -> str:
     for index, parent in enumerate(parameters):
         if parent.name == parameter.parent:
-            words = ", ".join(f'"{encode(parent, value)}"' for value in parameter.parent_values)
+            words = ", ".join(encode(parent, value) for value in parameter.parent_values)
             return f"| p{index} %in% c({words})"
     return ""
 

@@ -42,6 +42,7 @@ def suggest(trial: optuna.Trial, parameters: list[Parameter]) -> Candidate:
 def search(target: Target, solve: Solve, budget: int, seed: int) -> Candidate:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+    warnings.filterwarnings("ignore", "Sample size too small")  # scipy, on tied costs
     chance = random.Random(seed)
     instances = chance.sample(target.instances, instances_per_trial(budget))
     steps = [(step, name, chance.randint(1, MAX_SEED)) for step, name in enumerate(instances)]
