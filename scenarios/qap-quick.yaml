@@ -4,4 +4,4 @@ solver:
   options: {work: 3000}
 instances: {generator: qap, count: 150, sizes: [45, 54]}
 test_instances: 20%
-budget: 8x
+budget: 6x
