@@ -76,7 +76,7 @@ class Ledger:
             "reason": result.reason,
             "host": result.host,
             "cap_s": job.cap_s if result.status == "capped" else None,
-            "log": self._write_log(step, job, result) if result.output else None,
+            "log": self._write_log(step, job, result) if result.output is not None else None,
         }
         times = (round(result.cpu_s, 6), round(result.wall_s, 6), round(at_s, 3))
         row: list[object] = [step.number, job.candidate_id, result.status, result.cost, *times]

@@ -12,15 +12,15 @@ from tuner.journal.records import Records
 from tuner.scenario.table import Table, as_cell, write_csv, write_table
 from tuner.stats.failures import score_failure_rows
 
-_COLUMNS = ("phase", "candidate", "instance", "subdomain", "seed", "status", "cost", "cpu_time")
-_COLUMNS += ("wall_time", "effort", "answer", "host", "reason")
+_FACTS = ("seed", "status", "cost", "cpu_time", "wall_time", "effort")
+_NOTES = ("answer", "host", "reason")
 
 
 def write_runs(folder: Path, records: Records, wrong: Collection[tuple[str, str]] = ()) -> None:
     """`wrong` holds the (candidate, instance) pairs whose answer was wrong."""
     names = list(dict.fromkeys(name for values in records.candidates.values() for name in values))
     measures = list(records.starts[-1]["settings"]["solver.measures"])
-    header = [*_COLUMNS]
+    header = ["phase", "candidate", "instance", "subdomain", *_FACTS, *_NOTES]
     for kind, group in (("measure", measures), ("parameter", names)):
         header += [f"{kind}.{name}" if name in header else name for name in group]
     with writing(folder):
@@ -39,14 +39,14 @@ def _rows(
         name: (as_cell(name), as_cell(record["subdomain"]))
         for name, record in records.instances.items()
     }
-    blanks = [None] * (3 + len(measures))
+    blanks: list[object] = [None] * (len(_NOTES) + len(measures))
     for run in records.runs:
         step, status, notes = records.steps[run.step], run.status, blanks
         if run.details:
             details = run.details
             if (run.candidate, step.instance) in wrong and "answer" in details:
                 status, details = "failed", details | {"reason": "its answer contradicts others"}
-            notes = [as_cell(details.get(name)) for name in ("answer", "host", "reason")]
+            notes = [as_cell(details.get(name)) for name in _NOTES]
             notes += [details.get("measures", {}).get(name) for name in measures]
         id, values = candidates[run.candidate]
         facts = (step.seed, status, run.cost, run.cpu_s, run.wall_s, step.effort)

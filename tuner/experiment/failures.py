@@ -34,12 +34,12 @@ def describe_failures(ledger: Ledger, runs: list[Run]) -> dict[str, Any]:
         return summary
     summary["example"] = _example(ledger, broken[0], numbers)
     tried, failed = (
-        np.bincount([numbers[run.candidate] for run in group], minlength=len(numbers)) * 1.0
+        np.bincount([numbers[run.candidate] for run in group], minlength=len(numbers)).astype(float)
         for group in (runs, broken)
     )
     labels, conditions = _conditions(ledger.pool)
     for pattern in failure_patterns(conditions, failed, tried):
-        inside = conditions[pattern].all(axis=0)
+        inside = np.logical_and.reduce(conditions[pattern])
         example = next(run for run in broken if inside[numbers[run.candidate]])
         summary["patterns"].append(
             {

@@ -58,7 +58,7 @@ class ProgressDisplay:
             grid.add_row(Text("alive", "dim"), Text(self._field(progress), "cyan"), Text(alive))
         title = Text.assemble((_title(progress), "bold"), (f"  {_times(progress)}", "dim"))
         leaders = [entry for entry in progress.leaders if entry["runs"]]
-        return Group(title, grid, *([Text(), leaders_table(leaders)] if leaders else []))
+        return Group(title, grid, Text(), leaders_table(leaders) if leaders else Text())
 
     def _field(self, progress: Progress) -> str:
         """The share of candidates alive, drawn along the budget bar."""

@@ -10,8 +10,8 @@ from tuner.scenario.solver import Solver
 from tuner.scenario.space import Space
 from tuner.scenario.values import Candidate, Value
 
-METHODS = ("guided", "f-race", "t-race", "t-race-bonferroni", "t-race-holm", "hoeffding")
-METHODS += ("halving", "quantile-race")
+_T_RACES = ("t-race", "t-race-bonferroni", "t-race-holm")
+METHODS = ("guided", "f-race", *_T_RACES, "hoeffding", "halving", "quantile-race")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tuner.errors import InputError, suggest
+from tuner.formula.parser import is_variable_name
 from tuner.scenario.expression import Expression, parse_expression
 from tuner.scenario.node import Node
 from tuner.scenario.parameter import Parameter, Range
@@ -21,7 +22,7 @@ from tuner.scenario.values import Candidate, Value, from_python, typed
 MAX_PARAMETERS = 1000
 MAX_LISTED_INTEGERS = 32  # a shorter integer range is simply a list of its values
 
-_KEYS = ("values", "range", "log", "integer", "steps", "step", "when", "flag")
+_KEYS = ("values", "range", "formula", "log", "integer", "steps", "step", "when", "flag")
 _NAME = re.compile(r"[^\s{}\"'\0]+")
 
 
@@ -68,7 +69,8 @@ def read_candidate(node: Node, space: Space) -> Candidate:
         parameter, value = space.by_name[name], _value(entry)
         if parameter.range and value.number is None:
             raise entry.error(f"'{value}' is not a number", "Give a number, or leave it out.")
-        spelled = parameter.spelled(value)
+        with entry.blamed():
+            spelled = parameter.formula(value) if parameter.variables else parameter.spelled(value)
         given[name] = value if spelled is None else spelled
     candidate = space.without_inactive(given)
     for rule in space.forbidden:
@@ -119,8 +121,9 @@ def _csv_candidates(node: Node, space: Space, folder: Path) -> list[Node]:
 def _parameter(name: str, node: Node, keys: dict[str, Node]) -> Parameter:
     if not _NAME.fullmatch(name):
         raise node.error("this cannot be a name", "Leave out spaces, quotes and braces.")
-    if ("values" in keys) == ("range" in keys):
-        raise node.error("give either values or a range", "Use [1, 2, 4] or {range: [1, 4]}.")
+    if sum(kind in keys for kind in ("values", "range", "formula")) != 1:
+        remedy = "Use [1, 2, 4], {range: [1, 4]} or {formula: [x, y]}."
+        raise node.error("give either values or a range or a formula", remedy)
     flag = read_flag(keys["flag"]) if "flag" in keys else None
     if "range" in keys:
         span = _range(keys)
@@ -129,7 +132,20 @@ def _parameter(name: str, node: Node, keys: dict[str, Node]) -> Parameter:
     for key in ("log", "integer", "steps", "step"):
         if key in keys:
             raise keys[key].error("this goes with a range", "Remove it, or use `range`.")
+    if "formula" in keys:
+        return Parameter(name, flag=flag, variables=_variables(keys["formula"]))
     return Parameter(name, _listed_values(keys["values"]), flag=flag)
+
+
+def _variables(node: Node) -> tuple[str, ...]:
+    for item in node.items():
+        if not is_variable_name(item.text()):
+            remedy = (
+                "List names like [x, depth], which are no function and no Python keyword. "
+                "The starting formula goes in `baseline`."
+            )
+            raise item.error(f"'{item.text()}' cannot be a variable", remedy)
+    return tuple(map(str, _listed_values(node)))
 
 
 def read_flag(node: Node) -> str:
@@ -183,7 +199,9 @@ def _range_values(span: Range, keys: dict[str, Node]) -> tuple[Value, ...]:
     elif "steps" in keys:
         count = keys["steps"].integer(2, MAX_LISTED)
         spaced = (np.geomspace if span.log else np.linspace)(span.low, span.high, count)
-        inner = [float(f"{round(x, 14 - high.adjusted()):.6g}") for x in spaced[1:-1].tolist()]
+        if not span.log:  # or a step that should be zero is 5e-17
+            spaced = spaced.round(12 - (high - low).adjusted())
+        inner = [float(f"{x:.6g}") for x in spaced[1:-1].tolist()]
         is_coarse = span.integer or len({span.low, *inner, span.high}) < count
         numbers = spaced.tolist() if is_coarse else [span.low, *inner, span.high]
     elif span.integer and high - low < MAX_LISTED_INTEGERS:

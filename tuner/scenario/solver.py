@@ -19,9 +19,9 @@ from tuner.scenario.values import Candidate
 
 KINDS = ("command", "python", "table")
 _FOR_COMMANDS = ("flag", "config_file", "success_codes", "success", "answer")
-KEYS = (*KINDS, *_FOR_COMMANDS, "config", "options", "env", "cost", "maximize", "measures")
+KEYS: tuple[str, ...] = (*KINDS, *_FOR_COMMANDS, "config", "options", "env", "cost", "maximize", "measures")
 KEYS += ("on_timeout", "penalty", "grace", "workdir")
-PLACEHOLDERS = ("instance", "seed", "time_limit", "params", "scratch", "config_file")
+PLACEHOLDERS: tuple[str, ...] = ("instance", "seed", "time_limit", "params", "scratch", "config_file")
 PLACEHOLDERS += ("candidate", "instance_number", "instance_words")
 CLOCKS = ("time", "wall_time")
 _SHELL_SIGNS = ("|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&")

@@ -1,0 +1,70 @@
+import random
+
+import pytest
+
+import tuner
+
+SPACE = {"x": [0, 1, 2, 3], "kind": ["a", "b"]}
+
+
+def cost(params, seed):
+    return abs(params["x"] - 2) + (params["kind"] == "a") + random.Random(seed).random()
+
+
+def test_run_shares_its_results_with_the_command(project):
+    project.solver()
+    project.scenario()
+    result = tuner.run("scenario.yaml", budget=80)
+    assert result.winner.parameters == {"x": 1}
+    assert "Winner: c0" in str(result)
+    assert project.race("--budget", 80) == result.data
+
+
+def test_tune_takes_a_closure(project):
+    best = 2
+    result = tuner.tune(
+        lambda params, instance, seed, limit: -abs(params["x"] - best),
+        SPACE,
+        range(20),
+        budget=60,
+        maximize=True,
+        baseline={"x": 0, "kind": "a"},
+        test_instances=0.25,
+    )
+    assert result.winner.parameters["x"] == best
+    assert result.validation["accepted"]
+    assert not list(project.folder.iterdir())
+
+
+def test_mistakes_and_total_failure_raise():
+    with pytest.raises(tuner.InputError, match="Did you mean 'workers'"):
+        tuner.tune(print, SPACE, budget=9, worker=2)
+    with pytest.raises(tuner.TuneError, match="ZeroDivisionError"):
+        tuner.tune(lambda *_: 1 / 0, SPACE, budget=99, workers=1)
+
+
+@pytest.mark.parametrize("method", ["guided", "f-race"])
+@pytest.mark.parametrize("workers", [1, 5])
+def test_ask_and_tell_in_any_order(method, workers):
+    race, told = tuner.Race(SPACE, budget=120, method=method, workers=workers), 0
+    while runs := list(iter(race.ask, None)):
+        assert len(runs) <= workers
+        for run in reversed(runs):
+            told += 1
+            race.tell(run, None if told == 3 else cost(run.parameters, run.seed))
+    assert race.is_over
+    assert race.result().winner.parameters == {"x": 2, "kind": "b"}
+    assert race.result().runs == told <= 120
+
+
+def test_ask_and_tell_resumes(tmp_path):
+    made = []
+    for length in (15, 999):
+        with tuner.Race(SPACE, budget=60, method="f-race", output=tmp_path) as race:
+            while len(made) < length and (run := race.ask()):
+                made.append((run.candidate, run.seed))
+                race.tell(run, cost(run.parameters, run.seed))
+                last = run
+    assert len(set(made)) == len(made) == race.result().runs
+    with pytest.raises(ValueError, match="told already"):
+        race.tell(last, 1)
