@@ -14,7 +14,8 @@ from tuner.engine.pending import Pending
 from tuner.journal.records import TEST, Step
 from tuner.methods.protocol import Block, Method, Outcome
 from tuner.runners.messages import Result
-from tuner.runners.protocol import Job, Runner
+from tuner.runners.protocol import LOST, Job, Runner
+from tuner.stats.arrays import Ints
 
 
 class Dispatcher:
@@ -46,7 +47,8 @@ class Dispatcher:
         lookahead = lookahead_runs(max(self.runner.slots, 1), self.meter.budget.runs)
         if self._in_lockstep:
             return ahead < lookahead and not self._asked_in_vain
-        is_idle = self.flights.has_free_slot() and not newest.to_start and bool(oldest.waiting)
+        needs_no_slot = not newest.to_start or self.flights.is_held_up(newest.step)
+        is_idle = self.flights.has_free_slot() and needs_no_slot and bool(oldest.waiting)
         # One hung run must not let the others spend the whole budget on unraced candidates.
         most = max(2 * lookahead, min(self.meter.expected_runs(), 10**5) // 10)
         return is_idle and lookahead > 0 and ahead < most
@@ -118,9 +120,21 @@ class Dispatcher:
             self._pending_runs -= len(pending.wanted) - len(wanted)
             pending.size -= len(pending.wanted) - len(wanted)
             step = self._step(pending, len(wanted)) if len(wanted) else pending.step
-            pending.aim(step, wanted, self.companions(pending.block.step) if len(wanted) else [])
-            for candidate in [c for c in pending.waiting if self.flights.has(step, c)]:
-                pending.mark_started(candidate)
+            self._aim_again(pending, step, wanted)
+
+    def _follow_move(self, step: Step, displaced: tuple[str, ...]) -> None:
+        """A step has moved to another kind of host, where its runs must be made again."""
+        affected = [pending for pending in self._pending if pending.step is step]
+        if affected and self.method.adaptive:  # it may remember the old times: replace them
+            ids = set(displaced)
+            affected[-1].told_again = [c for c, id in enumerate(self.ledger.pool.ids) if id in ids]
+        for pending in affected:
+            self._aim_again(pending, step, pending.wanted)
+
+    def _aim_again(self, pending: Pending, step: Step, wanted: Ints) -> None:
+        pending.aim(step, wanted, self.companions(pending.block.step) if len(wanted) else [])
+        for candidate in [c for c in pending.waiting if self.flights.has(step, c)]:
+            pending.mark_started(candidate)
 
     def _step(self, pending: Pending, survivors: int) -> Step:
         """All runs on a step get the same effort, or their costs would not be comparable."""
@@ -135,6 +149,7 @@ class Dispatcher:
         return self.ledger.open(position, effort.at(1.0 if self.ledger.phase == TEST else progress))
 
     def _start_runs(self) -> None:
+        promised = 0  # to earlier blocks, which wait for their kind of host
         for pending in self._pending:
             if pending.to_retry:
                 self._start_retries(pending)
@@ -142,11 +157,14 @@ class Dispatcher:
                 continue
             # Part of a block is of no use to a classic race, so it starts whole or not at all.
             needs_all = not (self.method.adaptive or pending.then or pending.is_admitted)
-            if needs_all and len(pending.to_start) > self.meter.free_runs():
+            if needs_all and len(pending.to_start) > self.meter.free_runs() - promised:
                 return
             while pending.to_start:
                 if not (self.flights.has_free_slot() and self.meter.free_runs()):
                     return
+                if not self.flights.suits(pending.step, pending.size):
+                    promised += len(pending.to_start)
+                    break
                 pending.is_admitted = True
                 self._start(pending, pending.to_start.popitem()[0])
 
@@ -155,7 +173,7 @@ class Dispatcher:
         for candidate in sorted(pending.to_retry):
             if self.meter.free_runs() <= promised:
                 pending.give_up(candidate)
-            elif self.flights.has_free_slot():
+            elif self.flights.has_free_slot() and self.flights.suits(pending.step, pending.size):
                 self._start(pending, candidate)
 
     def _start(self, pending: Pending, candidate: int) -> None:
@@ -163,15 +181,18 @@ class Dispatcher:
         if not self.flights.has(pending.step, candidate):
             pending.runs_started += 1
             cap_s = pending.caps_s.get(candidate)
-            self.flights.start(pending.block.step, pending.step, candidate, cap_s)
+            self.flights.start(pending.block.step, pending.step, candidate, cap_s, pending.size)
 
     def land(self) -> None:
         """Wait a moment for runs to end, store them, and start the next."""
         for flight, result in self.flights.land():
+            if flight.displaced:
+                self._follow_move(flight.step, flight.displaced)
             for pending in self._pending:
                 if pending.step is flight.step and flight.candidate in pending.waiting:
                     pending.settle(flight.candidate)
-            for listener in self.on_run:
+                    pending.runs_started -= result.status == LOST
+            for listener in self.on_run if result.status != LOST else ():
                 listener(flight.job, result)
         self._start_runs()
 

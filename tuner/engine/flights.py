@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from tuner.engine.ledger import Ledger
 from tuner.engine.meter import Meter
+from tuner.engine.placement import Placement
 from tuner.journal.records import Step
 from tuner.runners.messages import Result
-from tuner.runners.protocol import Job, Runner
+from tuner.runners.protocol import LOST, Job, Runner
 from tuner.scenario.values import typed
 
 TICK_S = 0.1  # the longest wait before the display and signals get a look
@@ -21,6 +22,7 @@ class Flight(NamedTuple):
     job: Job  # with the method's cap, which the budget may have lowered for the runner
     budget_caps: bool
     started_s: float
+    displaced: tuple[str, ...] = ()  # ids whose runs on the step were of another kind of host
 
 
 class Flights:
@@ -28,6 +30,8 @@ class Flights:
         self._ledger, self._runner, self._meter = ledger, runner, meter
         self._by_ticket: dict[int, Flight] = {}
         self._keys: set[tuple[int, int]] = set()
+        solver = ledger.scenario.solver
+        self._placement = Placement(runner) if solver.cost_is_time and not solver.table else None
 
     def __len__(self) -> int:
         return len(self._by_ticket)
@@ -38,11 +42,23 @@ class Flights:
     def has_free_slot(self) -> bool:
         return len(self._by_ticket) < self._runner.slots
 
-    def start(self, position: int, step: Step, candidate: int, cap_s: float | None) -> None:
+    def suits(self, step: Step, runs: int) -> bool:
+        """Whether a free slot is of a kind that may take the next of the step's `runs`."""
+        return not self._placement or self._placement.find(step, runs) is not None
+
+    def is_held_up(self, step: Step) -> bool:
+        return self._placement is not None and self._placement.is_held_up(step)
+
+    def start(
+        self, position: int, step: Step, candidate: int, cap_s: float | None, runs: int = 1
+    ) -> None:
         pool = self._ledger.pool
         instance, seed = self._ledger.stream[position]
         effort = typed(step.effort) if step.effort else None
         job = Job(pool.ids[candidate], pool.candidates[candidate], instance, seed, effort, cap_s)
+        if self._placement and (kind := self._placement.find(step, runs)):
+            self._placement.take(step, kind)
+            job = job._replace(kind=kind)
         left_s = self._meter.solver_time_left_s
         budget_caps = left_s < (cap_s or float("inf"))
         ticket = next(_tickets)
@@ -67,14 +83,23 @@ class Flights:
         self._meter.is_closed = True
         if self._by_ticket:
             self._runner.abandon()
-        for flight in self._by_ticket.values():
-            self._meter.refund(flight.started_s)
-        self._by_ticket.clear()
-        self._keys.clear()
+        for ticket in list(self._by_ticket):
+            self._meter.refund(self._remove(ticket).started_s)
 
-    def _record(self, ticket: int, result: Result) -> tuple[Flight, Result]:
+    def _remove(self, ticket: int) -> Flight:
         flight = self._by_ticket.pop(ticket)
         self._keys.discard((flight.step.number, flight.candidate))
+        if self._placement and flight.job.kind:
+            self._placement.release(flight.job.kind)
+        return flight
+
+    def _record(self, ticket: int, result: Result) -> tuple[Flight, Result]:
+        flight = self._remove(ticket)
+        if result.status == LOST:
+            self._meter.refund(flight.started_s)
+            return flight, result
+        if flight.job.kind and flight.step.kind not in (None, flight.job.kind):
+            flight = flight._replace(displaced=tuple(flight.step.runs))
         self._meter.finish(flight.started_s, result.cpu_s, result.wall_s)
         job = flight.job
         if result.status == "capped" and flight.budget_caps:

@@ -62,7 +62,9 @@ class Ledger:
             record = {"step": len(records.steps), "phase": self.phase, "instance": instance.name}
             self.journal.append(record | {"seed": seed} | ({"effort": effort} if effort else {}))
         step = self.steps[position] = records.steps_by_key[key]
-        if self.phase != TUNING and (earlier := records.steps_by_key.get((TUNING, *key[1:]))):
+        earlier = records.steps_by_key.get((TUNING, *key[1:]))
+        if self.phase != TUNING and earlier and step.kind in (None, earlier.kind):
+            step.kind = earlier.kind
             step.runs = earlier.runs | step.runs
             step.retried |= earlier.retried
         return step
@@ -75,6 +77,7 @@ class Ledger:
             "measures": result.measures,
             "reason": result.reason,
             "host": result.host,
+            "kind": job.kind,
             "cap_s": job.cap_s if result.status == "capped" else None,
             "log": self._write_log(step, job, result) if result.output is not None else None,
         }

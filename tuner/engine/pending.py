@@ -28,6 +28,7 @@ class Pending:
         self.to_start: dict[int, None] = {}  # of those, the ones not yet started; the next is last
         self.to_retry: set[int] = set()
         self.is_admitted = False
+        self.told_again: list[int] = []  # besides the wanted, because the step has moved
 
     def aim(self, step: Step, wanted: Ints, companions: list[int]) -> None:
         """Start over for these candidates. Companions are run too, but not told."""
@@ -35,7 +36,7 @@ class Pending:
         runs, ids = step.runs, self._ledger.pool.ids
         unsure = [
             candidate
-            for candidate in (*companions, *wanted.tolist())
+            for candidate in (*companions, *self.told_again, *wanted.tolist())
             if (run := runs.get(ids[candidate])) is None or run.cost is None
         ]
         if unsure and self._ledger.scenario.solver.cost_is_time:
@@ -71,7 +72,7 @@ class Pending:
         runs, ids, cost = self.step.runs, self._ledger.pool.ids, self._ledger.scoring.cost
         found = {
             candidate: run
-            for candidate in self.wanted.tolist()
+            for candidate in (*self.wanted.tolist(), *self.told_again)
             if (run := runs.get(ids[candidate])) and self._is_usable(run, candidate)
         }
         return Outcome(

@@ -6,6 +6,7 @@ from typing import Any
 from tuner.experiment.plan import Plan, make_plan
 from tuner.experiment.session import Options
 from tuner.experiment.summary import Result
+from tuner.journal.fingerprint import code_files
 from tuner.journal.records import Records
 from tuner.runners.choose import open_runner
 from tuner.runners.protocol import Job, Runner
@@ -26,7 +27,7 @@ def run_check(scenario: Scenario, options: Options) -> Result:
         Job(pool.ids[number], pool.candidates[number], instance, each, wants_output=True)
         for each in (seed, seed % 10**9 + 1)
     ]
-    with closing(open_runner(scenario, options.on_note)) as runner:
+    with closing(open_runner(scenario, options.on_note, code_files(scenario).values())) as runner:
         runs = [_try(runner, ticket, job, scenario) for ticket, job in enumerate(jobs)]
     costs = [run["cost"] for run in runs]
     is_telling = None not in costs and not scenario.solver.cost_is_time

@@ -33,7 +33,7 @@ class Heat:
         stored = session.journal.records.runs_of(ledger.phase)
         self.meter = Meter(budget, stored, ledger.scenario.limits.on_wall_clock)
         self._at_start = self.meter.elapsed_s, self._share_done()
-        self.method = create(name, setup)
+        self.method = create(name, replace(setup, workers=session.runner.slots or setup.workers))
         self.barred: dict[int, str] = {}
         self.dispatcher = Dispatcher(self.method, ledger, session.runner, self.meter)
         self.dispatcher.on_tick.append(self._tick)

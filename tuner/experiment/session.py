@@ -60,7 +60,7 @@ class Session:
     def begin(self, method: str, runner: Runner | None = None) -> None:
         """Call once the plan is known to be sound. With a `runner`, the caller handles signals."""
         if runner is None:
-            runner = open_runner(self.scenario, self.options.on_note)
+            runner = open_runner(self.scenario, self.options.on_note, self._stamps)
             self._catch_signals()
         self.runner = runner
         self._cleanup.callback(runner.close)

@@ -41,6 +41,7 @@ class Step:
     number: int
     runs: dict[str, Run] = field(default_factory=dict)  # each candidate's latest
     retried: set[str] = field(default_factory=set)
+    kind: str | None = None  # of the hosts that made `runs`, when cost is time
 
 
 class Records:
@@ -57,6 +58,10 @@ class Records:
         if type(record) is list:
             run = Run(*record)
             step = self.steps[run.step]
+            if run.details and (kind := run.details.get("kind", step.kind)) != step.kind:
+                if step.kind:  # times from hosts of two kinds cannot be compared
+                    step.runs, step.retried = {}, set()
+                step.kind = kind
             if run.candidate in step.runs and step.runs[run.candidate].status == "failed":
                 step.retried.add(run.candidate)
             step.runs[run.candidate] = run

@@ -5,7 +5,7 @@ import selectors
 from tuner.runners.messages import Result
 from tuner.runners.protocol import Job
 from tuner.runners.requests import RequestBuilder
-from tuner.runners.slot import Slot
+from tuner.runners.slot import Slot, close_all
 from tuner.scenario.model import Scenario
 
 
@@ -37,11 +37,11 @@ class LocalRunner:
         return results
 
     def abandon(self) -> None:
-        self._close([self._busy.unregister(fd).data[0] for fd in list(self._busy.get_map())])
+        close_all([self._busy.unregister(fd).data[0] for fd in list(self._busy.get_map())])
 
     def close(self) -> None:
         self.abandon()
-        self._close(self._idle)
+        close_all(self._idle)
         self._idle = []
 
     def _start_supervisors(self) -> None:
@@ -51,10 +51,3 @@ class LocalRunner:
         with self._solver_node.blamed():
             for slot in self._idle:
                 slot.confirm_ready()
-
-    @staticmethod
-    def _close(slots: list[Slot]) -> None:
-        for slot in slots:  # all at once, then wait for each
-            slot.hang_up()
-        for slot in slots:
-            slot.close()

@@ -1,10 +1,13 @@
 """What the engine needs from anything that runs solvers."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from tuner.runners.messages import Result
 from tuner.scenario.instances import Instance
 from tuner.scenario.values import Candidate, Value
+
+LOST = "lost"  # the status of a job whose kind of host is gone; it says nothing of the candidate
 
 
 class Job(NamedTuple):
@@ -15,6 +18,7 @@ class Job(NamedTuple):
     effort: Value | None = None
     cap_s: float | None = None
     wants_output: bool = False
+    kind: str | None = None  # the kind of host that must run it, when cost is time
 
 
 class Runner(Protocol):
@@ -33,3 +37,12 @@ class Runner(Protocol):
 
     def close(self) -> None:
         """Kill all running jobs, and give back all resources."""
+
+
+@runtime_checkable
+class MixedRunner(Protocol):
+    """A runner whose hosts may differ in speed. Any other has only hosts of our own kind."""
+
+    @property
+    def slots_by_kind(self) -> Mapping[str, int]:
+        """Like `slots`, it changes only during `wait`."""

@@ -72,3 +72,10 @@ class Slot:
         except _LOST:
             self.close()
             return if_lost
+
+
+def close_all(slots: list[Slot]) -> None:
+    for slot in slots:  # all at once, then wait for each
+        slot.hang_up()
+    for slot in slots:
+        slot.close()

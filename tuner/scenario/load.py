@@ -10,6 +10,7 @@ from typing import Any
 from tuner.errors import InputError, suggest
 from tuner.scenario import settings
 from tuner.scenario import solver as solvers
+from tuner.scenario.cluster import read_cluster
 from tuner.scenario.cores import usable_cores
 from tuner.scenario.instances import (
     Instance,
@@ -55,7 +56,7 @@ _SETTINGS: dict[str, Callable[[Node], Any]] = {
 _CONFIG_KEYS = ("solver", "parameters", "baseline", "forbidden")
 KEYS = (*_CONFIG_KEYS, *_SETTINGS, "candidates", "keep", "drop", "instances", "test_instances")
 KEYS += ("time_limit", "memory_limit", "clock", "grace", "statistic", "best_known", "constraints")
-KEYS += ("cluster", "evolve")  # read by the runner and the command that use them
+KEYS += ("cluster", "evolve")  # evolve is read by its command
 
 
 def load_scenario(path: Path, overrides: Mapping[str, Node] | None = None) -> Scenario:
@@ -95,7 +96,9 @@ def build_scenario(
     if "statistic" in keys and (quantile := settings.read_statistic(keys["statistic"])):
         fields["quantile"] = quantile
         fields.setdefault("method", "quantile-race")
-    fields.setdefault("workers", usable_cores())
+    cluster = fields["cluster"] = read_cluster(keys.get("cluster"), folder, fields["limits"].time_s)
+    batch = cluster and cluster.batch
+    fields.setdefault("workers", batch.jobs * batch.cores if batch else usable_cores())
     scenario = Scenario(source, keys, folder, solver, space, **fields)
     _check_together(scenario, solver_keys)
     return scenario

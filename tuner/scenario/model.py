@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tuner.scenario.cluster import Cluster
 from tuner.scenario.expression import Expression
 from tuner.scenario.instances import Instance
 from tuner.scenario.node import Node
@@ -85,6 +86,7 @@ class Scenario:
     specialise: bool = False
     seed: int = 1
     workers: int = 1
+    cluster: Cluster | None = None
     shuffle: bool = True
     deterministic: bool = False
 
