@@ -3,6 +3,7 @@
 from contextlib import closing
 from typing import Any
 
+from tuner.experiment.evolve_plan import make_evolve_plan
 from tuner.experiment.plan import Plan, make_plan
 from tuner.experiment.session import Options
 from tuner.experiment.summary import Result
@@ -16,7 +17,7 @@ from tuner.scenario.stream import Stream
 
 
 def run_check(scenario: Scenario, options: Options) -> Result:
-    plan = make_plan(scenario, Records())
+    plan = (make_evolve_plan if scenario.space.formulas else make_plan)(scenario, Records())
     description = _describe(plan)
     pool = plan.pool
     if not len(pool):

@@ -18,7 +18,7 @@ from tuner.experiment.session import Session
 from tuner.experiment.survivors import describe_survivors
 from tuner.journal.records import TEST
 from tuner.methods import create
-from tuner.methods.protocol import Setup, Standing
+from tuner.methods.protocol import Method, Setup, Standing
 from tuner.scenario.model import Budget
 
 LEADERS_SHOWN = 5
@@ -27,13 +27,20 @@ PAIRED_STEPS_PER_SUBDOMAIN = 3  # with the baseline, so that validation has a pr
 
 class Heat:
     def __init__(
-        self, session: Session, ledger: Ledger, name: str, setup: Setup, budget: Budget
+        self,
+        session: Session,
+        ledger: Ledger,
+        name: str,
+        setup: Setup,
+        budget: Budget,
+        method: Method | None = None,
     ) -> None:
         self.session, self.ledger, self.name, self.setup = session, ledger, name, setup
         stored = session.journal.records.runs_of(ledger.phase)
         self.meter = Meter(budget, stored, ledger.scenario.limits.on_wall_clock)
         self._at_start = self.meter.elapsed_s, self._share_done()
-        self.method = create(name, replace(setup, workers=session.runner.slots or setup.workers))
+        workers = session.runner.slots or setup.workers
+        self.method = method or create(name, replace(setup, workers=workers))
         self.barred: dict[int, str] = {}
         self.dispatcher = Dispatcher(self.method, ledger, session.runner, self.meter)
         self.dispatcher.on_tick.append(self._tick)

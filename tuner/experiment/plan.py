@@ -54,6 +54,9 @@ class Plan:
 
 
 def make_plan(scenario: Scenario, records: Records, brute_factor: float | None = None) -> Plan:
+    if formulas := scenario.space.formulas:
+        problem = f"{formulas[0].name} is a formula, which is learned and not raced"
+        raise scenario.node("parameters").error(problem, "Use `tune evolve`.")
     if scenario.budget == Budget():
         remedy = "Add runs (budget: 600), runs for each candidate (15x), or {wall_time: 2h}."
         raise scenario.node("budget").error("the budget is missing", remedy)

@@ -35,15 +35,19 @@ def run_race(scenario: Scenario, options: Options, brute_factor: float | None = 
 def main_heat(session: Session, plan: Plan) -> Heat:
     ledger, budget = Ledger(session.scenario, session.journal, plan.pool), plan.shares[0]
     heat = Heat(session, ledger, plan.method, plan.setup(ledger.stream.length, budget), budget)
-    if folder := session.options.folder:
+    keep_details_fresh(heat, plan.budget)
+    return heat
+
+
+def keep_details_fresh(heat: Heat, budget: Budget) -> None:
+    if folder := heat.session.options.folder:
 
         def write_details() -> None:
             standing = heat.standing()
-            result = summarise(heat, standing, plan.budget, is_running=True)
+            result = summarise(heat, standing, budget, is_running=True)
             write_json(folder / DETAILS, details(heat, standing, result))
 
         heat.dispatcher.on_tick.append(now_and_then(DETAILS_INTERVAL_S, write_details))
-    return heat
 
 
 def store(heat: Heat, standing: Standing, result: Result) -> None:

@@ -76,7 +76,7 @@ def _stored_result(folder: Path) -> Result:
 def _find_race(
     scenario: Scenario, given: Path | None, output: Path
 ) -> tuple[Path | None, str | None]:
-    usual = [output, default_folder(scenario, "race"), default_folder(scenario, "brute")]
+    usual = [output, *(default_folder(scenario, name) for name in ("race", "brute", "evolve"))]
     for folder in [given] if given else usual:
         if "survivors" in (result := _stored_result(folder)):
             return folder, result["winner"] and result["winner"]["id"]

@@ -1,4 +1,4 @@
-"""The random instance classes of Birattari's thesis (5.1.1, 5.1.2), as QAPLIB and TSPLIB files."""
+"""Random instance files: the classes of Birattari's thesis (5.1.1, 5.1.2), and of Wah et al."""
 
 import uuid
 import zlib
@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tuner.problems.limits import MAX_CITIES, MAX_FACILITIES
+from tuner.problems.limits import MAX_BRANCHED, MAX_CITIES, MAX_FACILITIES, MAX_TAPS
+from tuner.problems.wah_instances import CHANNEL_ECHOES, channel_text, graph_text, knapsack_text
 
 QAP_SQUARE_SIDE = 300
 TSP_SQUARE_SIDE = 10_000
@@ -59,6 +60,21 @@ def _qap_class(
 
 _C1 = _qap_class("qap-c1", sparsity=(0.0, 0.08), scale=100, power=1)
 _C2 = _qap_class("qap-c2", sparsity=(0.63, 0.71), scale=10, power=2.5)
+_WAH_CLASSES = [
+    *(
+        InstanceClass(f"graph-{percent}", ".col", (30, 40), MAX_BRANCHED, text)
+        for percent in (10, 15, 20, 30, 50)
+        for text in [partial(graph_text, connectivity=percent / 100)]
+    ),
+    *(
+        InstanceClass(name, ".txt", (30, 60), MAX_BRANCHED, partial(knapsack_text, spread=spread))
+        for name, spread in {"knapsack": None, "knapsack-correlated": 100}.items()
+    ),
+    *(
+        InstanceClass(f"channel-{name}", ".txt", (4, 4), MAX_TAPS, partial(channel_text, echoes=e))
+        for name, e in CHANNEL_ECHOES.items()
+    ),
+]
 
 # The instances of a kind take turns among its classes.
 GENERATORS: dict[str, tuple[InstanceClass, ...]] = {
@@ -66,6 +82,7 @@ GENERATORS: dict[str, tuple[InstanceClass, ...]] = {
     "qap-c1": (_C1,),
     "qap-c2": (_C2,),
     "tsp": (InstanceClass("tsp", ".tsp", (300, 500), MAX_CITIES, _tsp_text),),
+    **{each.name: (each,) for each in _WAH_CLASSES},
 }
 
 

@@ -93,6 +93,8 @@ class RequestBuilder:
         argv = request.argv
         if request.call:
             code = f"from tuner.runners.function import find; print(find({self._solver.python!r})"
+            if self._scenario.space.formulas:
+                code = f"from tuner.formula import Formula; {code}"
             argv = [sys.executable, "-c", _readable(f"{code}{request.call!r})")]
         elif "/" not in self._solver.command[0]:
             argv = [self._solver.command[0] if self._is_on_path() else argv[0], *argv[1:]]

@@ -1,11 +1,14 @@
 """One parameter, and how its values map to the axis from 0 to 1 that methods work on."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import floor, log10
 
 import numpy as np
 
+from tuner.errors import InputError
+from tuner.formula import Formula
 from tuner.scenario.expression import Expression
 from tuner.scenario.values import Value, from_python, typed
 from tuner.stats.arrays import Floats
@@ -53,13 +56,14 @@ class Range:
 
 @dataclass(frozen=True)
 class Parameter:
-    """Has either listed `values` or a `range`."""
+    """Has listed `values`, or a `range`, or is a formula over `variables`."""
 
     name: str
     values: tuple[Value, ...] = ()
     range: Range | None = None
     when: Expression | None = None
     flag: str | None = None
+    variables: tuple[str, ...] = ()
 
     @cached_property
     def is_ordered(self) -> bool:
@@ -101,8 +105,14 @@ class Parameter:
             return self.range.value(value.number) if is_legal and is_inside else None
         return next((listed for listed in self.values if listed.number == value.number), None)
 
+    def formula(self, text: str) -> Value:
+        return Value(text, Formula(text, self.variables))
+
     def read(self, text: str) -> Value:
         """A value from its stored text, exactly as it was passed."""
+        if self.variables:
+            with suppress(InputError):  # the scenario's variables may have changed since
+                return self.formula(text)
         own = self.spelled(typed(text))
         return own if own is not None and own == text else typed(text)
 

@@ -25,6 +25,7 @@ class Space:
         self.parameters = tuple(parameters)
         self.forbidden = tuple(forbidden)
         self.by_name = {parameter.name: parameter for parameter in parameters}
+        self.formulas = tuple(parameter for parameter in parameters if parameter.variables)
         self._columns = {name: column for column, name in enumerate(self.by_name)}
         parents = {p.name: p.when.names if p.when else () for p in parameters}
         self._parents_first = [self.by_name[n] for n in TopologicalSorter(parents).static_order()]
@@ -81,7 +82,7 @@ class Space:
     @cached_property
     def grid(self) -> Floats | None:
         """Every legal point, in the order of the scenario; None if they are too many to list."""
-        if any(parameter.range for parameter in self.parameters):
+        if self.formulas or any(parameter.range for parameter in self.parameters):
             return None
         points = np.full((1, len(self.parameters)), np.nan)
         typed_order = np.zeros(points.shape, dtype=np.int32)

@@ -1,0 +1,1 @@
+"""Genetic generate-and-test learning of formulas (Wah et al., section 3)."""

@@ -1,0 +1,91 @@
+"""Make new candidates from parents: legal, short enough, and unlike any that were tried."""
+
+from collections.abc import Callable, Hashable
+from random import Random
+
+from tuner.formula.algebra import shape, signature
+from tuner.formula.tree import Tree, write
+from tuner.methods.genetic.variation import Variation
+from tuner.scenario.evolve import Evolution
+from tuner.scenario.parameter import Parameter
+from tuner.scenario.pool import Pool
+from tuner.scenario.values import Candidate, Value
+
+ATTEMPTS_PER_CHILD = 50
+FURTHER_CHANGE = 0.3  # the chance of yet another change to a child
+FORMULA_WEIGHT = 4  # a formula changes this many times as often as another parameter
+
+
+class Breeder:
+    def __init__(self, pool: Pool, evolution: Evolution, draw: Random) -> None:
+        self._pool, self._space, self._draw = pool, pool.space, draw
+        self._max_size = evolution.max_size
+        self._variations = {
+            parameter.name: Variation(parameter.variables, evolution.operators, draw)
+            for parameter in pool.space.formulas
+        }
+        self._shortest = {self._function(each): self._size(each) for each in pool.candidates}
+        self.duplicates = 0
+
+    def breed(self, parents: list[int], count: int) -> list[int]:
+        """Adds the children to the pool. The first parents have the most."""
+        children: dict[Hashable, Candidate] = {}
+        for _ in range(count * ATTEMPTS_PER_CHILD):
+            child = self._changed(self._parent(parents), self._parent(parents))
+            while self._draw.random() < FURTHER_CHANGE:
+                child = self._changed(child, self._parent(parents))
+            function, size = self._function(child), self._size(child)
+            # A shorter way to write a parent is worth its runs; any other duplicate is not.
+            if function in self._shortest and not self._shortens(function, size, parents):
+                self.duplicates += 1
+            elif self._space.allows(child):
+                children[function], self._shortest[function] = child, size
+            if len(children) == count:
+                break
+        return [self._pool.include(child) for child in children.values()]
+
+    def size(self, candidate: int) -> int:
+        return self._size(self._pool.candidates[candidate])
+
+    def shape(self, candidate: int) -> Hashable:
+        return self._key(self._pool.candidates[candidate], lambda tree, _: shape(tree))
+
+    def _shortens(self, function: Hashable, size: int, parents: list[int]) -> bool:
+        functions = (self._function(self._pool.candidates[parent]) for parent in parents)
+        return size < self._shortest[function] and function in functions
+
+    def _parent(self, parents: list[int]) -> Candidate:
+        return self._pool.candidates[parents[int(len(parents) * self._draw.random() ** 2)]]
+
+    def _changed(self, parent: Candidate, mate: Candidate) -> Candidate:
+        parameters = self._space.parameters
+        weights = [FORMULA_WEIGHT if parameter.variables else 1 for parameter in parameters]
+        [chosen] = self._draw.choices(parameters, weights)
+        # A change may make other parameters active, and those need values too.
+        missing = [each for each in parameters if each.when and each.name not in parent]
+        new = {each.name: self._value(each, parent, mate) for each in (*missing, chosen)}
+        return self._space.without_inactive(parent | new)
+
+    def _value(self, parameter: Parameter, parent: Candidate, mate: Candidate) -> Value:
+        if not parameter.variables:
+            return parameter.value_at(self._draw.random())
+        own = parent.get(parameter.name) or parameter.formula(parameter.variables[0])
+        other = mate.get(parameter.name, own)
+        tree = self._variations[parameter.name].child(own.data.tree, other.data.tree)
+        return parameter.formula(write(tree)) if tree.size <= self._max_size else own
+
+    def _size(self, candidate: Candidate) -> int:
+        return sum(candidate[name].data.tree.size for name in self._variations if name in candidate)
+
+    def _function(self, candidate: Candidate) -> Hashable:
+        return self._key(candidate, signature)
+
+    def _key(
+        self, candidate: Candidate, reduce: Callable[[Tree, tuple[str, ...]], Hashable]
+    ) -> Hashable:
+        return tuple(
+            (name, reduce(value.data.tree, value.data.variables))
+            if name in self._variations
+            else (name, str(value))
+            for name, value in candidate.items()
+        )

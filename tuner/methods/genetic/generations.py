@@ -1,0 +1,179 @@
+"""Breed children, race them against the elite, and keep the best.
+
+Nothing here depends on the budget or on timing. So stored runs replay it exactly, and a larger
+budget only carries the same search further.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import count
+from math import ceil, isfinite
+from random import Random
+from typing import NamedTuple
+
+from tuner.methods.genetic.breeder import Breeder
+from tuner.methods.genetic.evidence import Evidence, Merit
+from tuner.methods.protocol import Setup
+from tuner.scenario.evolve import Evolution
+from tuner.scenario.pool import Pool
+from tuner.stats.generalization import win_by_interval
+
+ELITE = 4
+FIRST_TAU = 0.6
+FIRST_STAGE_STEPS = 3
+FRESH_STEPS = 4  # in each generation, or one for each subdomain if that is more
+MORE_CHILDREN = 6  # in each generation, up to the population; small budgets get several too
+HOPELESS = 0.1  # a probability of win, against the baseline or the elite, that ends a child's race
+RUNNERS_UP_SHARE = 0.2  # of a generation's children, which are parents of the next
+
+Stage = tuple[Sequence[int], list[int]]  # steps, and the candidates to run on each
+
+
+class Generation(NamedTuple):
+    candidates: int  # so far
+    steps: int
+    tau: float
+    kept: int
+    leader: int
+    mean_gain: float
+
+
+class Generations:
+    def __init__(
+        self,
+        setup: Setup,
+        pool: Pool,
+        evolution: Evolution,
+        last_tau: float,
+        subdomain_of: Callable[[int], str],
+        subdomains: int,
+    ) -> None:
+        assert setup.baseline is not None
+        self._setup, self._pool, self._evolution = setup, pool, evolution
+        self._last_tau, self._subdomains = last_tau, subdomains
+        self._draw = Random(setup.seed)
+        self.baseline = setup.baseline
+        self.evidence = Evidence(self.baseline, subdomain_of)
+        self.breeder = Breeder(pool, evolution, self._draw)
+        self.tau = min(FIRST_TAU, last_tau)
+        self.steps = 0  # the elite and the baseline have run on all of these
+        self.elite: dict[int, Merit] = {}  # best first; those that miss tau still breed
+        self.barred: set[int] = set()
+        self.exits: dict[int, str] = {}
+        self.history: list[Generation] = []
+
+    def kept(self) -> list[int]:
+        """The elite whose probability of win passes tau in every subdomain."""
+        return [c for c, merit in self.elite.items() if self._passes(merit) and self._may_run(c)]
+
+    def stages(self) -> Iterator[Stage]:
+        """Each stage's costs must be in the evidence before the next is taken."""
+        given = [c for c in range(len(self._pool)) if c != self.baseline]
+        runners_up: list[int] = []
+        for number in count(1):
+            yield from self._test_elite_afresh(number)
+            parents = [*filter(self._may_run, (*self.elite, *runners_up))]
+            parents.insert(len(self.kept()), self.baseline)
+            brood = min(MORE_CHILDREN * (number + 1), self._evolution.population)
+            children, given = given + self.breeder.breed(parents, brood), []
+            if not children:
+                return
+            dropped: list[int] = []
+            yield from self._race(children, dropped)
+            runners_up = dropped[::-1][: ceil(RUNNERS_UP_SHARE * brood)]
+            self._end_generation()
+
+    def _test_elite_afresh(self, generation: int) -> Iterator[Stage]:
+        """An elite that was only lucky is found out on instances that it was not chosen on."""
+        steps = (generation + 1) * max(FRESH_STEPS, self._subdomains)
+        steps = min(steps, self._setup.steps or steps)
+        yield range(self.steps, steps), [self.baseline, *filter(self._may_run, self.elite)]
+        self.steps = steps
+        self._choose_elite([])
+
+    def _race(self, children: list[int], dropped: list[int]) -> Iterator[Stage]:
+        """Halve the children and double their steps, until they have run on all of the elite's."""
+        order, seen = self._shuffled_steps(), 0
+        while children and seen < len(order):
+            steps = order[: max(2 * seen, FIRST_STAGE_STEPS)]
+            yield steps[seen:], children
+            seen = len(steps)
+            children = self._without_twins([*filter(self._may_run, children)], steps)
+            if seen < len(order):
+                children = self._better_half(children, steps, dropped)
+        self._choose_elite(children)
+
+    def _shuffled_steps(self) -> list[int]:
+        """Subdomains take turns. A new order each time, so that no instance decides who goes on."""
+        turns: dict[str, Iterator[int]] = defaultdict(count)
+        steps = self._draw.sample(range(self.steps), self.steps)
+        return sorted(steps, key=lambda step: next(turns[self.evidence.subdomain_of(step)]))
+
+    def _without_twins(self, children: list[int], steps: list[int]) -> list[int]:
+        """Of formulas with the same costs everywhere, such as x and 2 * x, the shortest goes on."""
+        firsts = {tuple(self.evidence.costs(self.baseline, steps)): self.baseline}
+        for candidate in sorted([*self.elite, *children], key=self.breeder.size):
+            costs = tuple(self.evidence.costs(candidate, steps))
+            first = firsts.setdefault(costs, candidate)
+            if candidate in children and not any(map(isfinite, costs)):
+                self.exits[candidate] = "all its runs failed"
+            elif candidate in children and first != candidate:
+                self.exits[candidate] = f"it had the same costs as {self._pool.ids[first]}"
+        return [child for child in children if child not in self.exits]
+
+    def _better_half(self, children: list[int], steps: list[int], dropped: list[int]) -> list[int]:
+        rivals = self.kept()[ELITE - 1 :]  # the one to beat, once all places are taken
+        merits = self.evidence.merits([*children, *rivals], steps, HOPELESS)
+        ranked = sorted(children, key=lambda child: self._worth(child, merits[child]), reverse=True)
+        staying = [
+            child
+            for child in ranked[: ceil(len(ranked) / 2)]
+            if all(
+                (win_by_interval(merits[child].gains - merits[rival].gains) or 0) > HOPELESS
+                for rival in rivals
+            )
+        ]
+        for child in reversed(ranked):
+            if child not in staying:
+                self.exits[child] = f"it was behind after {len(steps)} runs"
+                dropped.append(child)
+        return staying
+
+    def _choose_elite(self, finishers: list[int]) -> None:
+        """One of each shape, or variants of the leader's constants would take every place."""
+        steps = range(self.steps)
+        merits = self.evidence.merits([*filter(self._may_run, self.elite), *finishers], steps)
+        worths = {c: (self._passes(merit), self._worth(c, merit)) for c, merit in merits.items()}
+        taken: set[Hashable] = set()
+        self.elite = {}
+        for candidate in sorted(merits, key=worths.__getitem__, reverse=True):
+            traits = {self.breeder.shape(candidate), tuple(self.evidence.costs(candidate, steps))}
+            if len(self.elite) < ELITE and taken.isdisjoint(traits):
+                self.elite[candidate] = merits[candidate]
+                taken |= traits
+            else:
+                self.exits[candidate] = f"others were better after {self.steps} runs"
+
+    def _end_generation(self) -> None:
+        """Tau rises half way to 1, as long as half of the elite would pass it."""
+        while self.tau < self._last_tau:
+            higher = min((1 + self.tau) / 2, self._last_tau)
+            if 2 * sum(merit.p_win > higher for merit in self.elite.values()) < ELITE:
+                break
+            self.tau = higher
+        self._choose_elite([])
+        kept = self.kept()
+        leader = (kept[0], self.elite[kept[0]].mean_gain) if kept else (self.baseline, 0.0)
+        self.history.append(Generation(len(self._pool), self.steps, self.tau, len(kept), *leader))
+
+    def _worth(self, candidate: int, merit: Merit) -> tuple[bool, float]:
+        """No gain elsewhere makes up for losing in a subdomain. Each symbol costs a share."""
+        gain = merit.worst_gain if merit.loses else merit.mean_gain
+        discount = (1 - self._evolution.parsimony) ** self.breeder.size(candidate)
+        return not merit.loses, gain * discount if gain > 0 else gain / discount
+
+    def _passes(self, merit: Merit) -> bool:
+        return merit.p_win > self.tau
+
+    def _may_run(self, candidate: int) -> bool:
+        return candidate not in self.barred
