@@ -12,7 +12,7 @@ from tuner.experiment.session import Options, Session
 from tuner.experiment.summary import Result, details, prefer_baseline, spending, summarise
 from tuner.experiment.validation import validate
 from tuner.methods.protocol import Standing
-from tuner.scenario.model import Scenario
+from tuner.scenario.model import Budget, Scenario
 
 DETAILS_INTERVAL_S = 10.0  # how fresh the report of a running race is
 
