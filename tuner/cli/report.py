@@ -1,0 +1,20 @@
+"""The `report` command."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Where to write the page. [default: FOLDER/report.html]",
+)
+def report(folder: Path, output: Path | None) -> None:
+    """Make one HTML page of an output folder, finished or still running."""
+    from tuner.report.html import write_report
+
+    click.echo(write_report(folder, output))

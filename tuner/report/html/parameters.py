@@ -1,0 +1,116 @@
+"""Which parameters matter, and each value's effect, in the user's terms."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tuner.report.html import formats
+from tuner.report.html.axis import Axis
+from tuner.report.html.folder import Folder
+from tuner.report.html.runs import Runs
+from tuner.report.html.values import Group, group_values
+from tuner.report.words import Entry
+from tuner.stats.arrays import Floats, Ints
+from tuner.stats.effects import INACTIVE, Effect, Effects, fit_effects
+from tuner.stats.failures import score_failures
+from tuner.stats.generalization import difference_scale
+
+_SHORTEST_TIME_S = 0.001  # a time of zero is the clock's rounding, and has no logarithm
+_LARGEST_LOG = 700  # whose exponential is still a number
+
+
+@dataclass(frozen=True)
+class Estimates:
+    effects: Effects
+    groups: dict[str, list[Group]]
+    values: Ints  # each candidate's group, for each parameter
+    runs: Runs
+    is_ratio: bool  # then the effects are logarithms
+
+    def text(self, gap: float) -> str:
+        if not self.is_ratio:
+            return formats.signed(gap)
+        ratio = float(np.exp(min(abs(gap), _LARGEST_LOG)))
+        if ratio < 3:
+            return formats.gain(float(np.sign(gap)) * (ratio - 1))
+        return formats.signed(ratio).lstrip("+") + "\N{MULTIPLICATION SIGN}" + " better" * (gap < 0)
+
+
+def estimate(folder: Folder, runs: Runs) -> Estimates | None:
+    """None if the runs show no difference between candidates."""
+    groups, columns = {}, []
+    for parameter in folder.details["parameters"]:
+        name = parameter["name"]
+        texts = [folder.records.candidates[id].get(name) for id in runs.ids]
+        tried: Counter[str] = Counter()
+        for text, count in zip(texts, runs.counts.tolist(), strict=True):
+            if text is not None:
+                tried[text] += count
+        found = group_values(parameter, tried, folder.result["winner"]["as_typed"].get(name))
+        if len(found) > 1:
+            numbers = {text: number for number, group in enumerate(found) for text in group.texts}
+            groups[name] = found
+            columns.append([INACTIVE if text is None else numbers[text] for text in texts])
+    values = np.array(columns, dtype=np.int64).reshape(len(groups), len(runs.ids)).T
+    costs, is_ratio = _comparable_costs(runs, folder.result["cost"]["is_time"])
+    with threadpool_limits(1):  # the race may be timing solvers on this machine
+        fit = fit_effects(runs.steps, runs.candidates, costs, values, folder.result["confidence"])
+    return fit and Estimates(fit, groups, values, runs, is_ratio)
+
+
+def parameters(folder: Folder, estimates: Estimates | None) -> Entry | None:
+    if not estimates or not estimates.groups:
+        return None
+    winning = folder.result["winner"]["as_typed"]
+    baseline = folder.records.candidates.get(folder.details["baseline"], {})
+    cards = [
+        _card(name, effect, column, estimates, winning.get(name), baseline.get(name))
+        for name, effect, column in zip(
+            estimates.groups, estimates.effects.parameters, estimates.values.T, strict=True
+        )
+    ]
+    names = [parameter["name"] for parameter in folder.details["parameters"]]
+    return {
+        "cards": sorted(cards, key=lambda card: (-card["effect"].share, card["name"])),
+        "combined_share": estimates.effects.combined_share,
+        "is_ratio": estimates.is_ratio,
+        "text": estimates.text,
+        "unvaried": [name for name in names if name not in estimates.groups],
+        "has_capped": bool(estimates.runs.capped.any()),
+    }
+
+
+def _comparable_costs(runs: Runs, is_time: bool) -> tuple[Floats, bool]:
+    """Logarithms where all costs have one sign, so that large instances do not drown small ones."""
+    costs = np.maximum(runs.costs, _SHORTEST_TIME_S) if is_time else runs.costs
+    is_ratio = difference_scale(costs) is None
+    if is_ratio:
+        costs = np.sign(costs) * np.log(np.abs(costs))
+    return score_failures(costs, runs.steps), is_ratio
+
+
+def _card(
+    name: str,
+    effect: Effect,
+    column: Ints,
+    estimates: Estimates,
+    winning: str | None,
+    baseline: str | None,
+) -> Entry:
+    is_active = column != INACTIVE
+    runs = np.bincount(column[is_active], estimates.runs.counts[is_active])
+    rows = [
+        {
+            "label": group.label,
+            "gap": float(effect.gaps[number]),
+            "margin": float(effect.margins[number]),
+            "runs": int(runs[number]),
+            "is_winning": winning in group.texts,
+            "is_baseline": baseline in group.texts,
+        }
+        for number, group in enumerate(estimates.groups[name])
+    ]
+    ends = np.concatenate([effect.gaps - effect.margins, effect.gaps + effect.margins])
+    return {"name": name, "effect": effect, "rows": rows, "axis": Axis.around(ends.tolist())}
