@@ -24,7 +24,7 @@ class Placement:
     def is_held_up(self, step: Step) -> bool:
         """Whether the step is bound to a kind whose slots are all taken."""
         home, slots = self._homes.get(step.number, step.kind), self._slots()
-        return home in slots and self._busy[home] >= slots[home]
+        return home is not None and home in slots and self._busy[home] >= slots[home]
 
     def find(self, step: Step, runs: int) -> str | None:
         """The kind for the next of the step's `runs`; None if it must wait."""

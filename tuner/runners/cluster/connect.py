@@ -34,7 +34,8 @@ def choose_protocol(address: Address, has_keys: bool) -> str:
 
 def _join(address: Address, node: Node, on_note: Callable[[str], None]) -> Link:
     security = Security()
-    has_keys = bool(security.tls_ca_file and security.tls_client_cert)
+    keys = security.get_tls_config_for_role("client")
+    has_keys = bool(keys["ca_file"] and keys["cert"])
     protocol = choose_protocol(address, has_keys)
     url = f"{protocol}://{address.host}:{address.port}"
     if protocol == "tls" and not has_keys:

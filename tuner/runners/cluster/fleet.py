@@ -64,7 +64,7 @@ class Fleet:
         return ""
 
     def _make_folder(self) -> Path:
-        parent = self._cluster.batch and self._cluster.batch.folder
+        parent = self._cluster.batch.folder if self._cluster.batch else None
         try:
             if parent:
                 parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,134 @@
+"""What the engine relies on, from the local runner and the cluster's alike."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+from cluster.rig import Rig
+from project import wait_until
+
+from tuner.errors import InputError
+from tuner.runners.choose import open_runner
+from tuner.runners.protocol import Job
+from tuner.scenario.load import build_scenario
+from tuner.scenario.node import python_node
+
+SOLVER = """
+case $instance in
+  echo) echo $((x * seed));;
+  crash) echo broken >&2; exit 3;;
+  hang) echo $$ >> pids; setsid sleep 600 & echo $! >> pids; wait;;
+  orphan) kill -9 $PPID; echo 1;;
+  meet) touch here-$seed; until [ -e here-1 ] && [ -e here-2 ]; do sleep 0.02; done; echo 0;;
+esac
+"""
+
+
+@pytest.fixture(scope="module", params=["local", "cluster"])
+def where(request):
+    if request.param == "local":
+        yield {"workers": 2}
+        return
+    with closing(Rig()) as rig:
+        rig.worker(slots=2)
+        yield {"cluster": rig.address}
+
+
+class Bench:
+    def __init__(self, project, keys):
+        project.solver(SOLVER)
+        command = "./solve instance={instance} seed={seed} x={x}"
+        document = {"solver": {"command": command}, "parameters": {"x": [7]}}
+        document["instances"] = ["echo", "crash", "hang", "orphan", "meet"]
+        self.scenario = build_scenario(python_node(document | keys), project.folder)
+        self.runner = open_runner(self.scenario, print)
+
+    def submit(self, ticket, name, seed=1, **more):
+        instance = next(each for each in self.scenario.instances if each.name == name)
+        candidate = {"x": python_node(7).value()}
+        self.runner.submit(ticket, Job("c0", candidate, instance, seed, **more))
+
+    def results(self, count):
+        done = []
+        wait_until(lambda: done.extend(self.runner.wait(0.1)) or len(done) >= count)
+        assert len(done) == count
+        return dict(done)
+
+    def run(self, name, **more):
+        self.submit(0, name, **more)
+        return self.results(1)[0]
+
+
+@pytest.fixture
+def start(project, where):
+    with ExitStack() as cleanup:
+
+        def start(**keys):
+            bench = Bench(project, where | keys)
+            cleanup.callback(bench.runner.close)
+            return bench
+
+        yield start
+
+
+def test_each_ticket_gets_its_own_result(start):
+    bench = start()
+    assert bench.runner.slots == 2
+    assert bench.runner.wait(0.01) == []
+    for ticket in (40, 41):
+        bench.submit(ticket, "echo", ticket)
+    assert {t: result.cost for t, result in bench.results(2).items()} == {40: 280, 41: 287}
+
+
+def test_all_slots_run_at_once(start):
+    bench = start()
+    for seed in (1, 2):
+        bench.submit(seed, "meet", seed)
+    assert [result.status for result in bench.results(2).values()] == ["ok", "ok"]
+
+
+def test_a_crash_comes_with_its_reason_and_output(start):
+    result = start().run("crash")
+    assert (result.status, result.reason) == ("failed", "it ended with exit status 3")
+    assert "broken" in result.output
+
+
+def test_limits_and_caps_end_the_whole_process_tree(start, project):
+    bench = start(time_limit="400ms", clock="wall")
+    assert bench.run("hang").status == "timeout"
+    assert bench.run("hang", cap_s=0.2).status == "capped"
+    assert project.lines("pids") and not project.living()
+
+
+def test_a_killed_supervisor_fails_one_run(start):
+    bench = start()
+    assert bench.run("orphan").reason == "its supervisor was killed"
+    assert bench.run("echo").cost == 7
+
+
+def test_abandoned_jobs_die_unanswered_and_the_runner_goes_on(start, project):
+    bench = start()
+    for ticket in (1, 2):
+        bench.submit(ticket, "hang")
+    wait_until(lambda: len(project.living()) == 4)
+    bench.runner.abandon()
+    wait_until(lambda: not project.living())
+    assert bench.run("echo").cost == 7
+
+
+def test_closing_leaves_no_solver(start, project):
+    bench = start()
+    bench.submit(1, "hang")
+    wait_until(lambda: len(project.living()) == 2)
+    bench.runner.close()
+    assert not project.living()
+
+
+def test_a_closure_is_a_solver(start):
+    offset = 5
+    solver = {"python": lambda params, instance, seed, limit: params["x"] + seed + offset}
+    assert start(solver=solver).run("echo", seed=30).cost == 42
+
+
+def test_a_function_that_cannot_be_loaded_is_bad_input(start):
+    with pytest.raises(InputError, match="cannot load absent:solve"):
+        start(solver={"python": "absent:solve"}).run("echo")
