@@ -8,6 +8,7 @@ import click
 from tuner import __version__
 from tuner.cli.evolve import evolve
 from tuner.cli.report import report
+from tuner.cli.importing import import_
 from tuner.cli.running import brute, check, race, validate
 from tuner.cli.starting import generate_instances, init
 from tuner.cli.study import study
@@ -41,5 +42,5 @@ def main() -> None:
     """
 
 
-for command in (init, check, race, brute, validate, report, evolve, study, generate_instances):
+for command in (init, check, race, brute, validate, report, evolve, study, generate_instances, import_):
     main.add_command(command)
