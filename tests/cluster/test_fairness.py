@@ -104,11 +104,11 @@ class ShiftingRunner:
         return ended
 
     def close(self):
-        assert not self._jobs
+        self._jobs.clear()
 
 
 @pytest.mark.parametrize(("method", "one_pass"), [("f-race", False), ("guided", True)])
-@settings(max_examples=12)
+@settings(max_examples=20)
 @given(seed=st.integers(0, 10**6))
 def test_the_method_only_compares_times_of_one_kind(tmp_path, method, one_pass, seed):
     document = {

@@ -124,12 +124,11 @@ class Dispatcher:
 
     def _follow_move(self, step: Step, displaced: tuple[str, ...]) -> None:
         """A step has moved to another kind of host, where its runs must be made again."""
-        affected = [pending for pending in self._pending if pending.step is step]
-        if affected and self.method.adaptive:  # it may remember the old times: replace them
-            ids = set(displaced)
-            affected[-1].told_again = [c for c, id in enumerate(self.ledger.pool.ids) if id in ids]
-        for pending in affected:
-            self._aim_again(pending, step, pending.wanted)
+        ids = set(displaced) if self.method.adaptive else ()  # it remembers times: replace them
+        for pending in self._pending:
+            if pending.step is step:
+                pending.told_again |= {c for c, id in enumerate(self.ledger.pool.ids) if id in ids}
+                self._aim_again(pending, step, pending.wanted)
 
     def _aim_again(self, pending: Pending, step: Step, wanted: Ints) -> None:
         pending.aim(step, wanted, self.companions(pending.block.step) if len(wanted) else [])

@@ -28,7 +28,7 @@ class Pending:
         self.to_start: dict[int, None] = {}  # of those, the ones not yet started; the next is last
         self.to_retry: set[int] = set()
         self.is_admitted = False
-        self.told_again: list[int] = []  # besides the wanted, because the step has moved
+        self.told_again: set[int] = set()  # besides the wanted, because the step has moved
 
     def aim(self, step: Step, wanted: Ints, companions: list[int]) -> None:
         """Start over for these candidates. Companions are run too, but not told."""
@@ -75,6 +75,8 @@ class Pending:
             for candidate in (*self.wanted.tolist(), *self.told_again)
             if (run := runs.get(ids[candidate])) and self._is_usable(run, candidate)
         }
+        if not self.told_again <= found.keys():  # new times must not stand beside old ones
+            found = {}
         return Outcome(
             np.array(list(found), dtype=np.int64),
             np.array([cost(run, self.step.instance) for run in found.values()], dtype=float),
