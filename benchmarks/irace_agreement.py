@@ -27,8 +27,8 @@ for (file in commandArgs(TRUE)) {
   costs <- as.matrix(read.csv(file, header = FALSE))
   ids <- as.character(seq_len(ncol(costs)))
   scenario <- list(
-    parameters = irace::parametersNew(irace::param_cat("x", values = ids)),
-    initConfigurations = data.frame(x = ids), instances = seq_len(nrow(costs)),
+    parameters = irace::parametersNew(irace::param_cat("x", ids), irace::param_cat("fixed", "a")),
+    initConfigurations = data.frame(x = ids, fixed = "a"), instances = seq_len(nrow(costs)),
     targetRunner = function(experiment, scenario)
       list(cost = costs[experiment$instance, as.integer(experiment$configuration$x)]),
     nbConfigurations = length(ids), nbIterations = 1, elitist = 0, minNbSurvival = 2,

@@ -80,11 +80,11 @@ class Usage(NamedTuple):
 def measure(command: list[str], **env: str) -> Usage:
     """CPU time of the command and all that it waited for; memory of its largest process."""
     started = time.monotonic()
-    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(command, env=os.environ | env, **quiet)
+    with open("output.log", "w") as log:
+        process = subprocess.Popen(command, env=os.environ | env, stdout=log, stderr=log)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"failed: {command}")
+        raise SystemExit(Path("output.log").read_text())
     return Usage(
         usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024
     )
@@ -211,7 +211,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        subprocess.run(["cc", "-O2", "-x", "c", "-", "-o", "solve", "-lm"], input=SOLVER.encode(), check=True)
+        subprocess.run(
+            ["cc", "-O2", "-x", "c", "-", "-o", "solve", "-lm"], input=SOLVER.encode(), check=True
+        )
         for name in options.parts:
             parts[name](options)
 
