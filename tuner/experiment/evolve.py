@@ -22,14 +22,13 @@ from tuner.scenario.evolve import read_evolution
 from tuner.scenario.instances import WHOLE_DOMAIN
 from tuner.scenario.model import Scenario
 
-_RACE_KEYS = ("method", "first_test", "block_size", "capping", "sample", "keep", "drop")
-_RACE_KEYS += ("specialise",)
+_FOR_RACES = ("method", "first_test", "capping", "sample", "keep", "drop", "specialise")
 
 
 def run_evolution(scenario: Scenario, options: Options) -> Result:
     with Session(scenario, options) as session:
         plan = make_evolve_plan(session.scenario, session.journal.records)
-        if unused := [key for key in _RACE_KEYS if key in scenario.nodes]:
+        if unused := [key for key in _FOR_RACES if key in scenario.nodes]:
             options.on_note(f"These are for races, and have no effect here: {', '.join(unused)}.")
         session.begin(plan.method)
         heat, generations = _evolving_heat(session, plan)

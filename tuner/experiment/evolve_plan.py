@@ -21,8 +21,10 @@ def make_evolve_plan(scenario: Scenario, records: Records) -> Plan:
     assert scenario.baseline is not None
     pool = Pool(scenario.space, is_open=True, stored=records.candidates)
     baseline = pool.include(scenario.baseline)
-    for candidate in scenario.candidates:
-        pool.include(scenario.space.without_inactive(scenario.baseline | candidate))
+    for given in scenario.candidates:
+        candidate = scenario.space.without_inactive(scenario.baseline | given)
+        if scenario.space.allows(candidate):
+            pool.include(candidate)
     return Plan(scenario, "evolve", pool, baseline, scenario.budget, is_sample=False)
 
 

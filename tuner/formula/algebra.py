@@ -7,13 +7,15 @@ from random import Random
 from tuner.formula.machine import assemble, evaluate
 from tuner.formula.tree import NEGATE, Tree
 
-DIGITS = 3  # of a constant that is computed or drawn
+DIGITS, DECADES = 3, 15  # of a constant that is computed or drawn; decades on each side of 1
 ZERO, ONE = Tree(0.0), Tree(1.0)
 _PROBES = 24
 
 
 def constant(number: float) -> Tree:
-    return Tree(float(f"{number:.{DIGITS}g}") + 0.0)
+    """Short enough to read, even if it came from 1 / 0."""
+    bounded = round(max(-(10.0**DECADES), min(number, 10.0**DECADES)), DECADES)
+    return Tree(float(f"{bounded:.{DIGITS}g}") + 0.0)
 
 
 def simplify(tree: Tree) -> Tree:

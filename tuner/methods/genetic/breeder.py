@@ -11,6 +11,7 @@ from tuner.scenario.parameter import Parameter
 from tuner.scenario.pool import Pool
 from tuner.scenario.values import Candidate, Value
 
+DRAFTS_PER_CHILD = 4
 ATTEMPTS_PER_CHILD = 50
 FURTHER_CHANGE = 0.3  # the chance of yet another change to a child
 FORMULA_WEIGHT = 4  # a formula changes this many times as often as another parameter
@@ -28,21 +29,15 @@ class Breeder:
         self.duplicates = 0
 
     def breed(self, parents: list[int], count: int) -> list[int]:
-        """Adds the children to the pool. The first parents have the most."""
-        children: dict[Hashable, Candidate] = {}
-        for _ in range(count * ATTEMPTS_PER_CHILD):
-            child = self._changed(self._parent(parents), self._parent(parents))
-            while self._draw.random() < FURTHER_CHANGE:
-                child = self._changed(child, self._parent(parents))
-            function, size = self._function(child), self._size(child)
-            # A shorter way to write a parent is worth its runs; any other duplicate is not.
-            if function in self._shortest and not self._shortens(function, size, parents):
-                self.duplicates += 1
-            elif self._space.allows(child):
-                children[function], self._shortest[function] = child, size
-            if len(children) == count:
-                break
-        return [self._pool.include(child) for child in children.values()]
+        """Adds the children to the pool. The first parents have the most.
+
+        Half are the simplest of many drafts: drafts cost no runs, and left to chance most
+        children would be long, with a constant or two.
+        """
+        drafts = list(self._drafts(parents, count).items())
+        drafts[count // 2 :] = sorted(drafts[count // 2 :], key=lambda d: self._intricacy(d[1]))
+        self._shortest |= {function: self._size(child) for function, child in drafts[:count]}
+        return [self._pool.include(child) for _, child in drafts[:count]]
 
     def size(self, candidate: int) -> int:
         return self._size(self._pool.candidates[candidate])
@@ -50,9 +45,24 @@ class Breeder:
     def shape(self, candidate: int) -> Hashable:
         return self._key(self._pool.candidates[candidate], lambda tree, _: shape(tree))
 
-    def _shortens(self, function: Hashable, size: int, parents: list[int]) -> bool:
-        functions = (self._function(self._pool.candidates[parent]) for parent in parents)
-        return size < self._shortest[function] and function in functions
+    def _drafts(self, parents: list[int], count: int) -> dict[Hashable, Candidate]:
+        drafts: dict[Hashable, Candidate] = {}
+        parent_functions = {self._function(self._pool.candidates[each]) for each in parents}
+        for _ in range(count * ATTEMPTS_PER_CHILD):
+            child = self._changed(self._parent(parents), self._parent(parents))
+            while self._draw.random() < FURTHER_CHANGE:
+                child = self._changed(child, self._parent(parents))
+            function, size = self._function(child), self._size(child)
+            # A shorter way to write a parent is worth its runs; any other duplicate is not.
+            is_new = function not in self._shortest or (
+                function in parent_functions and size < self._shortest[function]
+            )
+            self.duplicates += not is_new
+            if is_new and self._space.allows(child):
+                drafts[function] = min(drafts.get(function, child), child, key=self._size)
+            if len(drafts) == count * DRAFTS_PER_CHILD:
+                break
+        return drafts
 
     def _parent(self, parents: list[int]) -> Candidate:
         return self._pool.candidates[parents[int(len(parents) * self._draw.random() ** 2)]]
@@ -75,7 +85,14 @@ class Breeder:
         return parameter.formula(write(tree)) if tree.size <= self._max_size else own
 
     def _size(self, candidate: Candidate) -> int:
-        return sum(candidate[name].data.tree.size for name in self._variations if name in candidate)
+        return len(self._parts(candidate))
+
+    def _intricacy(self, candidate: Candidate) -> int:
+        return sum(1 if part.number is None else 4 for part in self._parts(candidate))
+
+    def _parts(self, candidate: Candidate) -> list[Tree]:
+        formulas = [candidate[name].data for name in self._variations if name in candidate]
+        return [part for formula in formulas for part in formula.tree.parts()]
 
     def _function(self, candidate: Candidate) -> Hashable:
         return self._key(candidate, signature)

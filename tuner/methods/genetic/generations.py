@@ -19,12 +19,12 @@ from tuner.scenario.pool import Pool
 from tuner.stats.generalization import win_by_interval
 
 ELITE = 4
-FIRST_TAU = 0.6
+EARLY_TAUS = (0.6, 0.8, 0.9)  # on the way to the scenario's
 FIRST_STAGE_STEPS = 3
 FRESH_STEPS = 4  # in each generation, or one for each subdomain if that is more
 MORE_CHILDREN = 6  # in each generation, up to the population; small budgets get several too
 HOPELESS = 0.1  # a probability of win, against the baseline or the elite, that ends a child's race
-RUNNERS_UP_SHARE = 0.2  # of a generation's children, which are parents of the next
+RUNNERS_UP = 8  # of a generation's dropped children, these many are parents of the next
 
 Stage = tuple[Sequence[int], list[int]]  # steps, and the candidates to run on each
 
@@ -50,12 +50,13 @@ class Generations:
     ) -> None:
         assert setup.baseline is not None
         self._setup, self._pool, self._evolution = setup, pool, evolution
-        self._last_tau, self._subdomains = last_tau, subdomains
+        self._taus = [*(tau for tau in EARLY_TAUS if tau < last_tau), last_tau]
+        self._subdomains = subdomains
         self._draw = Random(setup.seed)
         self.baseline = setup.baseline
         self.evidence = Evidence(self.baseline, subdomain_of)
         self.breeder = Breeder(pool, evolution, self._draw)
-        self.tau = min(FIRST_TAU, last_tau)
+        self.tau = self._taus[0]
         self.steps = 0  # the elite and the baseline have run on all of these
         self.elite: dict[int, Merit] = {}  # best first; those that miss tau still breed
         self.barred: set[int] = set()
@@ -80,8 +81,8 @@ class Generations:
                 return
             dropped: list[int] = []
             yield from self._race(children, dropped)
-            runners_up = dropped[::-1][: ceil(RUNNERS_UP_SHARE * brood)]
-            self._end_generation()
+            runners_up = self._short_runners_up(dropped[::-1])
+            self._note_generation()
 
     def _test_elite_afresh(self, generation: int) -> Iterator[Stage]:
         """An elite that was only lucky is found out on instances that it was not chosen on."""
@@ -139,10 +140,18 @@ class Generations:
                 dropped.append(child)
         return staying
 
+    def _short_runners_up(self, best_first: list[int]) -> list[int]:
+        """Those that few better ones match in shortness. They keep the parents varied."""
+        sizes = [self.breeder.size(child) for child in best_first]
+        outdone = [sum(size <= own for size in sizes[:place]) for place, own in enumerate(sizes)]
+        places = sorted(range(len(sizes)), key=outdone.__getitem__)
+        return [best_first[place] for place in places[:RUNNERS_UP]]
+
     def _choose_elite(self, finishers: list[int]) -> None:
         """One of each shape, or variants of the leader's constants would take every place."""
         steps = range(self.steps)
         merits = self.evidence.merits([*filter(self._may_run, self.elite), *finishers], steps)
+        self._adjust_tau([merit.p_win for merit in merits.values()])
         worths = {c: (self._passes(merit), self._worth(c, merit)) for c, merit in merits.items()}
         taken: set[Hashable] = set()
         self.elite = {}
@@ -154,14 +163,16 @@ class Generations:
             else:
                 self.exits[candidate] = f"others were better after {self.steps} runs"
 
-    def _end_generation(self) -> None:
-        """Tau rises half way to 1, as long as half of the elite would pass it."""
-        while self.tau < self._last_tau:
-            higher = min((1 + self.tau) / 2, self._last_tau)
-            if 2 * sum(merit.p_win > higher for merit in self.elite.values()) < ELITE:
-                break
-            self.tau = higher
-        self._choose_elite([])
+    def _adjust_tau(self, chances: list[float]) -> None:
+        """It rises once half of an elite pass the next level, and falls back if none passes."""
+        for level in self._taus:
+            if level > self.tau and 2 * sum(chance > level for chance in chances) >= ELITE:
+                self.tau = level
+        if not any(chance > self.tau for chance in chances):
+            passed = [level for level in self._taus if level < max(chances, default=0)]
+            self.tau = max(passed, default=self._taus[0])
+
+    def _note_generation(self) -> None:
         kept = self.kept()
         leader = (kept[0], self.elite[kept[0]].mean_gain) if kept else (self.baseline, 0.0)
         self.history.append(Generation(len(self._pool), self.steps, self.tau, len(kept), *leader))

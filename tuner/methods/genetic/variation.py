@@ -24,7 +24,7 @@ class Variation:
         changes = [  # how often, where, and how
             (3, anywhere, lambda part: self._draw.choice(list(mate.parts()))),
             (1, near_top, lambda part: self._joined(part, self._draw.choice(list(mate.parts())))),
-            (2, anywhere, lambda part: self._grown(2)),
+            (3, near_top, lambda part: self._grown(2)),
             (2, anywhere, self._with_other_symbol),
             (3, anywhere, lambda part: self._joined(part, self._grown(1))),
             (2, anywhere, lambda part: self._draw.choice(part.branches or parts)),

@@ -27,11 +27,10 @@ def smallest_cover(
     starts[1:] = live[0].cumsum()
     graph = Graph(starts, np.nonzero(is_edge)[1].copy())
     branched, tried = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64)
-    tally = np.zeros(size + 1, np.int64)
     best, nodes, depth = np.arange(size), 0, 0
     while depth >= 0:
         if tried[depth] == 0:
-            taken, needed = _bound(live[depth], tally)
+            taken, needed = _bound(live[depth])
             if needed == 0 and taken < len(best):
                 best = np.flatnonzero(live[depth] == COVERING)
             if taken + needed >= len(best):
@@ -52,24 +51,16 @@ def smallest_cover(
 
 
 @kernel
-def _bound(live: np.ndarray, tally: np.ndarray) -> tuple[int, int]:
-    """The vertices taken, and the fewest more whose live degrees add up to the uncovered edges."""
-    taken = ends = highest = 0
+def _bound(live: np.ndarray) -> tuple[int, int]:
+    """The vertices taken, and how many more are needed if each covers as much as the best."""
+    taken, ends, highest = 0, 0, 1
     for degree in live:
         if degree == COVERING:
             taken += 1
         else:
-            tally[degree] += 1
             ends += degree
             highest = max(highest, degree)
-    uncovered, needed = ends // 2, 0
-    for degree in range(highest, 0, -1):
-        while tally[degree] and uncovered > 0:
-            tally[degree] -= 1
-            uncovered -= degree
-            needed += 1
-        tally[degree] = 0
-    return taken, needed
+    return taken, (ends // 2 + highest - 1) // highest
 
 
 @kernel

@@ -10,7 +10,7 @@ from tuner.problems.parameters import Parameter, read_parameters
 
 PARAMETERS = {
     "error": Parameter("b ** 3 - b", "the cost's slope at the output b", variables=("b",)),
-    "step": Parameter(0.01, "the step size of the descent"),
+    "step": Parameter(0.015, "the step size of the descent"),
 }
 
 

@@ -1,0 +1,21 @@
+# Learn the error function of a blind equalizer. The cost is the symbols that come out wrong.
+# Run with `tune evolve`.
+solver:
+  python: tuner.problems.equalizer:solve
+parameters:
+  error: {formula: [b]} # the filter's output
+baseline: {error: b ** 3 - b}
+evolve:
+  operators: + - * / ** abs sign
+instances:
+  subdomains:
+    easy: {generator: channel-easy, count: 150}
+    medium: {generator: channel-medium, count: 150}
+    hard: {generator: channel-hard, count: 150}
+test_instances:
+  subdomains:
+    easy: {generator: channel-easy, count: 100}
+    medium: {generator: channel-medium, count: 100}
+    hard: {generator: channel-hard, count: 100}
+    equal: {generator: channel-equal, count: 100}
+budget: 30000
