@@ -109,7 +109,7 @@ def test_abandoned_jobs_die_unanswered_and_the_runner_goes_on(start, project):
     bench = start()
     for ticket in (1, 2):
         bench.submit(ticket, "hang")
-    wait_until(lambda: len(project.living()) == 4)
+    wait_until(lambda: not bench.runner.wait(0) and len(project.living()) == 4)
     bench.runner.abandon()
     wait_until(lambda: not project.living())
     assert bench.run("echo").cost == 7
@@ -118,7 +118,7 @@ def test_abandoned_jobs_die_unanswered_and_the_runner_goes_on(start, project):
 def test_closing_leaves_no_solver(start, project):
     bench = start()
     bench.submit(1, "hang")
-    wait_until(lambda: len(project.living()) == 2)
+    wait_until(lambda: not bench.runner.wait(0) and len(project.living()) == 2)
     bench.runner.close()
     assert not project.living()
 

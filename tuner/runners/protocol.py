@@ -27,7 +27,7 @@ class Runner(Protocol):
         """How many jobs can run at once just now."""
 
     def submit(self, ticket: int, job: Job) -> None:
-        """Start a job. The caller never has more than `slots` of them unanswered."""
+        """Start a job, now or in the next `wait`. The caller only does so when a slot is free."""
 
     def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
         """The jobs that have ended, by ticket; waits for one, but no longer than the timeout."""

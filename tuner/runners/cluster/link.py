@@ -60,23 +60,22 @@ class Link:
         """Dask reconnects by itself, but has dropped our tasks and our topic by then."""
         return self._client.status == "running" and self._client.scheduler_comm is self._stream
 
-    def call(self, worker: str, function: Callable[..., None], *arguments: Any) -> int:
-        """The function is given the topic and the number to answer with, then the arguments."""
-        number = next(self._numbers)
-        payload = pickle.dumps(_Call(function, (self._topic, number, *arguments)))
-        key = f"tune-{self._topic[5:]}-{number}"
+    def call(self, worker: str, function: Callable[..., None], *questions: Any) -> list[int]:
+        """Numbers the questions, and gives the function the topic and all of them by number."""
+        numbered = {next(self._numbers): question for question in questions}
+        payload = pickle.dumps(_Call(function, (self._topic, numbered)))
+        key = f"{self._topic}-{min(numbered)}"
         try:
-            self._calls[number] = self._client.submit(
-                pickle.loads, payload, key=key, workers=[worker]
-            )
+            future = self._client.submit(pickle.loads, payload, key=key, workers=[worker])
+            self._calls |= dict.fromkeys(numbered, future)
         except Exception:
             if self.is_up:  # or else `news` reports it, after the answers that came in time
                 raise
-        return number
+        return list(numbered)
 
     def cancel(self, number: int) -> None:
-        if (future := self._calls.pop(number, None)) is not None:
-            future.release()
+        """Dask cancels a call when its last question, and so its future, is dropped."""
+        self._calls.pop(number, None)
 
     def news(self, timeout_s: float) -> list[Answer | Census]:
         """All that has happened; waits for something, but no longer than the timeout."""

@@ -1,7 +1,6 @@
 """Which worker makes which run, and what becomes of the runs of a lost worker."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tuner.runners.protocol import Job
@@ -34,8 +33,9 @@ class Roster:
             slots[worker.kind] += worker.slots
         return slots
 
-    def assign(self) -> Iterator[tuple[int, Job, Worker]]:
-        """Move queued jobs to the workers that have room."""
+    def assign(self) -> dict[str, dict[int, Job]]:
+        """Move queued jobs to the workers that have room. Gives them by address and ticket."""
+        moved: dict[str, dict[int, Job]] = {}
         available = [worker for worker in self.workers.values() if not worker.is_reserved]
         for ticket, job in list(self.queue.items()):
             fitting = (worker for worker in available if job.kind in (None, worker.kind))
@@ -48,7 +48,8 @@ class Roster:
             if len(worker.running) < (1 if is_suspect else worker.slots):
                 worker.is_reserved = is_suspect
                 worker.running[ticket] = self.queue.pop(ticket)
-                yield ticket, job, worker
+                moved.setdefault(worker.address, {})[ticket] = job
+        return moved
 
     def finish(self, worker: Worker, ticket: int) -> Job:
         worker.is_reserved = False

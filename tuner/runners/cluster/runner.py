@@ -62,11 +62,11 @@ class ClusterRunner:
     def submit(self, ticket: int, job: Job) -> None:
         self._has_begun = True
         self._roster.queue[ticket] = job
-        self._start_runs()
 
     def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
         deadline, slots = monotonic() + timeout_s, self.slots
         while True:
+            self._start_runs()
             self._follow(max(deadline - monotonic(), 0))
             self._report_problems()
             if self._ended or self.slots != slots or monotonic() >= deadline:
@@ -102,13 +102,14 @@ class ClusterRunner:
             if isinstance(news, Answer):
                 self._link.cancel(news.number)
         self._ended += [(ticket, Result(LOST)) for ticket in self._roster.take_stranded()]
-        self._start_runs()
 
     def _start_runs(self) -> None:
-        for ticket, job, worker in self._roster.assign():
-            number = self._link.call(worker.address, station.run, self._builder.request(job))
-            self._runs[number] = worker, ticket
-            self._open_runs[job.instance.name, job.seed] += 1
+        for address, jobs in self._roster.assign().items():
+            requests = map(self._builder.request, jobs.values())
+            numbers = self._link.call(address, station.run, *requests)
+            for number, (ticket, job) in zip(numbers, jobs.items(), strict=True):
+                self._runs[number] = self._roster.workers[address], ticket
+                self._open_runs[job.instance.name, job.seed] += 1
 
     def _end_run(self, answer: Answer) -> None:
         worker, ticket = self._runs[answer.number]
@@ -134,7 +135,7 @@ class ClusterRunner:
         for address in census.keys() - self._greeted:
             self._greeted.add(address)
             slots = min(census[address].threads, self._most_slots or census[address].threads)
-            number = self._link.call(address, station.greet, self._harness, self._needs, slots)
+            [number] = self._link.call(address, station.greet, (self._harness, self._needs, slots))
             self._greetings[number] = address
         if self._fleet:
             self._fleet.replace_lost([member.name for member in census.values()])
@@ -208,7 +209,7 @@ class ClusterRunner:
     def _dismiss(self) -> None:
         self.abandon()
         deadline = monotonic() + DISMISSAL_S
-        calls = {self._link.call(address, station.dismiss) for address in self._roster.workers}
+        calls = {self._link.call(each, station.dismiss, None)[0] for each in self._roster.workers}
         with suppress(TuneError):  # without a scheduler, the workers clean up by themselves
             while calls and monotonic() < deadline:
                 calls -= {news.number for news in self._link.news(0.1) if isinstance(news, Answer)}

@@ -9,10 +9,12 @@ import select
 import socket
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from time import monotonic, sleep
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from distributed import get_worker
+from distributed import Worker, get_worker
 from distributed.core import Status
 
 from tuner.errors import InputError
@@ -93,8 +95,15 @@ class Station:
 _stations: dict[str, Station] = {}  # by topic
 
 
-def greet(topic: str, number: int, harness: Harness, needs: Needs, slots: int) -> None:
+@cache
+def _turns(worker: Worker) -> ThreadPoolExecutor:
+    """Races that share a worker share its slots."""
+    return ThreadPoolExecutor(worker.state.nthreads)
+
+
+def greet(topic: str, questions: dict[int, tuple[Harness, Needs, int]]) -> None:
     """Check this host, and get ready for runs."""
+    [(number, (harness, needs, slots))] = questions.items()
     station, problem = Station(harness), first_problem(needs)
     if problem is None:
         try:
@@ -105,11 +114,12 @@ def greet(topic: str, number: int, harness: Harness, needs: Needs, slots: int) -
             _stations[topic] = station
             is_open = (lambda: _stations.get(topic) is station,)
             threading.Thread(target=station.close_when_unused, args=is_open, daemon=True).start()
-    _answer(topic, number, Greeting(socket.gethostname(), host_kind(), problem))
+    _answer(get_worker(), topic, number, Greeting(socket.gethostname(), host_kind(), problem))
 
 
-def run(topic: str, number: int, request: Request) -> None:
-    worker: Any = get_worker()
+def run(topic: str, requests: dict[int, Request]) -> None:
+    """A task costs Dask more than a short run takes, so one task makes many runs at once."""
+    worker, station = get_worker(), _stations[topic]
     task = worker.state.tasks[worker.get_current_task()]
 
     def is_wanted() -> bool:
@@ -117,21 +127,24 @@ def run(topic: str, number: int, request: Request) -> None:
         is_closing = worker.status in (Status.closing, Status.closed, Status.failed)
         return task.state != "cancelled" and not is_closing
 
-    result = _stations[topic].run(request, is_wanted)
-    if result and result.status == "failed" and "killed" in (result.reason or ""):
-        # A batch system that ends a job signals the solver too, maybe before the worker.
-        sleep(LAST_BREATH_S)
-    if result and is_wanted():
-        _answer(topic, number, result)
+    def run_one(number: int) -> None:
+        result = station.run(requests[number], is_wanted) if is_wanted() else None
+        if result and result.status == "failed" and "killed" in (result.reason or ""):
+            # A batch system that ends a job signals the solver too, maybe before the worker.
+            sleep(LAST_BREATH_S)
+        if result and is_wanted():
+            _answer(worker, topic, number, result)
+
+    list(_turns(worker).map(run_one, requests))
 
 
-def dismiss(topic: str, number: int) -> None:
+def dismiss(topic: str, questions: dict[int, None]) -> None:
     if station := _stations.pop(topic, None):
         while station.running:
             sleep(0.01)
         station.close_idle()
-    _answer(topic, number, None)
+    _answer(get_worker(), topic, min(questions), None)
 
 
-def _answer(topic: str, number: int, answer: Greeting | Result | None) -> None:
-    get_worker().log_event(topic, (number, pickle.dumps(answer)))
+def _answer(worker: Worker, topic: str, number: int, answer: Greeting | Result | None) -> None:
+    worker.log_event(topic, (number, pickle.dumps(answer)))
