@@ -36,6 +36,13 @@ def test_tune_takes_a_closure(project):
     assert not list(project.folder.iterdir())
 
 
+def test_forked_runs_do_not_share_numpys_random_numbers(project):
+    project.write("f.py", "from numpy.random import rand\ndef f(*_): return rand()")
+    project.scenario({"python": "f:f"}, budget=20)
+    tuner.run("scenario.yaml")
+    assert len({run["cost"] for run in project.runs()}) == 20
+
+
 def test_mistakes_and_total_failure_raise():
     with pytest.raises(tuner.InputError, match="Did you mean 'workers'"):
         tuner.tune(print, SPACE, budget=9, worker=2)

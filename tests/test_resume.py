@@ -134,6 +134,15 @@ def test_steering(project, method):
     assert len(project.lines()) == len(set(project.lines()))
 
 
+def test_a_budget_too_small_for_catching_up_is_named(project):
+    project.solver("echo 1")
+    project.scenario(parameters={"x": [1, 2]}, budget=40)
+    assert not project.race()["is_catching_up"]
+    project.scenario(parameters={"x": [1, 2, 3]}, budget=40)
+    assert "Raise the budget to 45" in project.refusal()
+    assert "caught up" in project.tune("race", "scenario.yaml", "--budget", "{runs: 50}").stdout
+
+
 def test_a_damaged_line_or_a_newer_format_is_named(project):
     project.solver()
     project.scenario()

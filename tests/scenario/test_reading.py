@@ -213,7 +213,12 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path, separator, ending, start):
 
 @pytest.mark.parametrize(
     ("costs", "expected"),
-    [("i;1;", "costs.csv:2: the cost of c1 is missing"), ("i;1,234;2", "decimals or thousands")],
+    [
+        ("i;1;", "costs.csv:2: the cost of c1 is missing"),
+        ("i;1,234;2", "decimals or thousands"),
+        ("i;1,5;1.200", "decimals or thousands"),
+        ("i;1;2\nTotal;1;2", "costs.csv:3: 'Total' looks like a summary"),
+    ],
 )
 def test_a_doubtful_table_is_refused(project, costs, expected):
     project.write("costs.csv", f"instance;c0;c1\n{costs}\n")
@@ -225,3 +230,6 @@ def test_a_doubtful_table_is_refused(project, costs, expected):
 def test_extra_candidates_from_a_file(load):
     Path("extra.csv").write_bytes(b"\xef\xbb\xbfA;B\r\n0,5;X\r\n;\r\n7;\r\n")
     assert grid(load(candidates="extra.csv"))[4:] == ["a=0.5 b=x", "a=7"]
+    Path("extra.csv").write_text("a,b\n#DIV/0!,x\n")
+    with pytest.raises(InputError, match=r"extra.csv:2: a: '#DIV/0!' is not a number"):
+        load(candidates="extra.csv")

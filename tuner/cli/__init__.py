@@ -1,5 +1,6 @@
 """The `tune` command. Heavy modules are imported inside each command, so that --help is quick."""
 
+import io
 import sys
 from typing import Any
 
@@ -24,11 +25,15 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
-        except TuneError as error:
+        except BrokenPipeError:  # click ends quietly on this one
+            raise
+        except (TuneError, OSError) as error:
             click.echo(f"{click.style('Error:', fg='red', bold=True)} {error}", err=True)
-            sys.exit(error.exit_status)
+            sys.exit(getattr(error, "exit_status", 1))
         except KeyboardInterrupt:
             sys.exit(INTERRUPTED)
 
@@ -42,5 +47,16 @@ def main() -> None:
     """
 
 
-for command in (init, check, race, brute, validate, report, evolve, study, generate_instances, import_):
+for command in (
+    init,
+    check,
+    race,
+    brute,
+    validate,
+    report,
+    evolve,
+    study,
+    generate_instances,
+    import_,
+):
     main.add_command(command)

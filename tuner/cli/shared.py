@@ -24,7 +24,7 @@ _OPTIONS = (
         help="Output folder. [default: results/SCENARIO-NAME/COMMAND]",
     ),
     click.option("--method", help="guided, f-race, t-race, halving, and others."),
-    click.option("--budget", help="Runs (6000), or runs for each candidate (15x)."),
+    click.option("--budget", help="Runs (6000), runs per candidate (15x), '{wall_time: 2h}'."),
     click.option("--workers", metavar="N", help="Runs at once. [default: the usable cores]"),
     click.option("--seed", metavar="N", help="Decides instance order and seeds. [default: 1]"),
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler's address, or 'local'."),
@@ -48,9 +48,12 @@ def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Opt
     from tuner.scenario.load import load_scenario
     from tuner.scenario.node import Node
     from tuner.scenario.values import typed
+    from tuner.scenario.yaml_file import parse_yaml
 
     overrides = {
-        key: Node(typed(given[key]), key=f"--{key}") for key in _OVERRIDES if given[key] is not None
+        key: parse_yaml(text, key=f"--{key}") if "{" in text else Node(typed(text), key=f"--{key}")
+        for key in _OVERRIDES
+        if (text := given[key]) is not None
     }
     scenario = load_scenario(given["scenario"], overrides)
     folder = given["output"] or default_folder(scenario, name)

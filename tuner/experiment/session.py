@@ -73,7 +73,7 @@ class Session:
             "scenario_file": file and str(file),
             "scenario": file and read_text(file),
             "overrides": {
-                key: str(node.content)
+                key: str(node)
                 for key, node in self.scenario.nodes.items()
                 if node.key.startswith("--")
             },

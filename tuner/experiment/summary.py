@@ -51,6 +51,7 @@ def summarise(heat: Heat, standing: Standing, budget: Budget, is_running: bool =
         "candidates": len(ledger.pool),
         "instances_seen": len({step.instance for step in steps}),
         "steps": len(steps) if standing.steps is None else standing.steps,
+        "is_catching_up": _is_catching_up(heat, standing),
         "first_test": scenario.first_test,
         "confidence": scenario.confidence,
         "seed": scenario.seed,
@@ -133,6 +134,18 @@ def _stop_reason(heat: Heat, standing: Standing) -> str:
     reason = heat.method.stop_reason or "budget"
     is_short_of_instances = heat.setup.steps == heat.ledger.stream.length
     return "budget" if reason == "instances" and not is_short_of_instances else reason
+
+
+def _is_catching_up(heat: Heat, standing: Standing) -> bool:
+    """Whether the budget ended a classic race at a step that only some survivors had passed.
+
+    Runs made ahead can leave one step half done, but not two.
+    """
+    if standing.steps is None or heat.method.stop_reason != "budget":
+        return False
+    ids = [heat.ledger.pool.ids[candidate] for candidate in standing.survivors]
+    later = [step for position, step in heat.ledger.steps.items() if position >= standing.steps]
+    return sum(any(id in step.runs for id in ids) for step in later) > 1
 
 
 def _best_mean(heat: Heat, standing: Standing) -> dict[str, Any] | None:

@@ -24,7 +24,8 @@ def print_result(screen: Screen, result: Entry, folder: Path | None) -> None:
         f" on {count(result['instances_seen'], 'instance')}.",
     )
     lead = "So far: " if result["stop_reason"] == "running" else "Stopped because "
-    screen.line(f"{lead}{reason}. Budget left: {words.budget_left(result)}.")
+    screen.line(f"{lead}{reason}.")
+    screen.line(f"Budget left: {words.budget_left(result)}.")
     if result["winner"]:
         _print_survivors(screen, result)
     else:

@@ -6,7 +6,7 @@ from typing import Any
 Entry = dict[str, Any]
 
 STOP_REASONS = {
-    "budget": "the budget cannot pay for another comparison",
+    "budget": "the budget ran out",
     "instances": "the instances ran out",
     "one_survivor": "one candidate was left",
     "settled": "the answer was settled",
@@ -90,6 +90,8 @@ def caveats(result: Entry) -> list[str]:
         )
     if winner["runs"] < result["first_test"] and result["candidates"] > 1:
         notes.append(f"The winner rests on only {count(winner['runs'], 'run')}: little evidence.")
+    if result.get("is_catching_up"):
+        notes.append("The budget ended before the new candidates caught up: raise it, and go on.")
     if winner["failures"]:
         notes.append(f"The winner failed in {winner['failures']} of its {winner['runs']} runs.")
     return notes

@@ -115,6 +115,8 @@ class Supervisor:
         os.dup2(writers[0], 1)
         os.dup2(writers[1], 2)
         os.environ.update(request.env)
+        if generator := sys.modules.get("numpy.random"):  # or every fork would draw the same
+            generator.seed()
         function.call_and_exit(self.solve, request.call, writers[2])
 
 

@@ -23,6 +23,13 @@ class Node:
     line: int | None = None
     key: str = ""
 
+    def __str__(self) -> str:
+        if isinstance(self.content, dict):
+            return "{" + ", ".join(f"{key}: {node}" for key, node in self.content.items()) + "}"
+        if isinstance(self.content, list):
+            return f"[{', '.join(map(str, self.content))}]"
+        return str(self.content or "")
+
     def error(self, problem: str, remedy: str) -> InputError:
         return InputError(problem, remedy, self.file, self.line, self.key)
 

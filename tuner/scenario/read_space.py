@@ -104,10 +104,17 @@ def _csv_candidates(node: Node, space: Space, folder: Path) -> list[Node]:
         if name not in space.by_name:
             problem = f"column '{name}' is not a parameter"
             raise InputError(problem, suggest(name, space.by_name), path, header.line)
+
+    def cell_node(name: str, cell: str, line: int) -> Node:
+        node, parameter = Node(typed(cell), path, line, name), space.by_name[name]
+        if parameter.values and parameter.is_ordered:
+            node.number()  # refuses what spreadsheets leave behind, such as #DIV/0! and 1,200
+        return node
+
     return [
         Node(
             {
-                name: Node(typed(cell), path, line, name)
+                name: cell_node(name, cell, line)
                 for name, cell in zip(names, cells[has_labels:], strict=True)
                 if cell and (cell != "NA" or cell in space.by_name[name].values)
             },

@@ -21,6 +21,8 @@ from tuner.stats.arrays import Floats
 # harmless, and stay as they are.
 _FORMULA = re.compile(r"'*([=@\t\r]|[-+](?![-\w.+]*$))")
 
+_SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "mean", "average", "median")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -42,7 +44,7 @@ def read_table(folder: Path) -> Table:
     path = folder / "costs.csv"
     if not path.is_file():
         raise InputError("there is no costs.csv here", "Name a cost table's folder.", folder)
-    header, rows = read_csv(path)
+    header, rows = _read_labelled(path, "instance")
     ids, instances = _texts(header.cells[1:]), _texts(row.cells[0] for row in rows)
     if not ids or not rows:
         remedy = "Start with the header instance,c0,c1,... and give a row for each instance."
@@ -51,8 +53,11 @@ def read_table(folder: Path) -> Table:
         raise InputError(f"over {MAX_LISTED} candidates", "Take a sample.", path, header.line)
     refuse_repeats(ids, [header.line] * len(ids), "candidate", path)
     refuse_repeats(instances, [row.line for row in rows], "instance", path)
+    if instances[-1].lower().rstrip(":") in _SUMMARY_ROWS:
+        problem = f"'{instances[-1]}' looks like a summary of the rows above"
+        raise InputError(problem, "Remove the row, or rename the instance.", path, rows[-1].line)
     costs = np.array([_costs(row, ids, path) for row in rows])
-    names, candidates = _read_candidates(folder / "candidates.csv", ids)
+    names, candidates = _read_candidates(folder / "candidates.csv", ids, header.cells[0])
     parameters = [
         Parameter(name, values)
         for name in names
@@ -85,6 +90,15 @@ def as_cell(text: str | None) -> str | None:
     return f"'{text}" if text and _FORMULA.match(text) else text
 
 
+def _read_labelled(path: Path, label: str) -> tuple[Row, list[Row]]:
+    """With the column of that name first, wherever a spreadsheet has put it."""
+    header, rows = read_csv(path)
+    column = next((i for i, cell in enumerate(header.cells) if cell.lower() == label), 0)
+    for row in (header, *rows):
+        row.cells.insert(0, row.cells.pop(column))
+    return header, rows
+
+
 def _texts(cells: Iterable[str]) -> list[str]:
     """Undoes `as_cell`."""
     return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
@@ -108,12 +122,15 @@ def _number(cell: str) -> float:
         return np.nan
 
 
-def _read_candidates(path: Path, ids: list[str]) -> tuple[list[str], list[Candidate]]:
-    header, rows = read_csv(path)
+def _read_candidates(path: Path, ids: list[str], corner: str) -> tuple[list[str], list[Candidate]]:
+    header, rows = _read_labelled(path, "candidate")
     names, row_ids = _texts(header.cells[1:]), _texts(row.cells[0] for row in rows)
     refuse_repeats(names, [header.line] * len(names), "parameter", path)
     refuse_repeats(row_ids, [row.line for row in rows], "candidate", path)
     by_id = dict(zip(row_ids, rows, strict=True))
+    if corner in by_id:
+        problem = f"costs.csv starts with the costs of {corner}"
+        raise InputError(problem, "Add a first column, `instance`.", path.with_name("costs.csv"), 1)
     by_lower = {id.lower(): row for id, row in by_id.items()}
     candidates = []
     for id in ids:

@@ -14,7 +14,7 @@ from tuner.errors import InputError
 MAX_DATA_FILE_BYTES = 500 * 10**6
 
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 class Row(NamedTuple):
@@ -100,9 +100,15 @@ def _read_decimal_commas(rows: list[Row], path: Path) -> None:
         for column, cell in enumerate(row.cells)
         if _COMMA_NUMBER.fullmatch(cell)
     ]
-    if found and all(_THOUSANDS.fullmatch(row.cells[column]) for row, column in found):
-        row, column = found[0]
-        problem = f"the comma in '{row.cells[column]}' may mark decimals or thousands"
-        raise InputError(problem, "Use a decimal point and no thousands mark.", path, row.line)
+    if not found:
+        return
+    # Once a comma is known to mark decimals, it is a point before three digits that is doubtful.
+    commas_are_decimal = not all(_THOUSANDS.fullmatch(row.cells[column]) for row, column in found)
+    doubtful = "." if commas_are_decimal else ","
+    for line, cells in rows:
+        for cell in cells:
+            if doubtful in cell and _THOUSANDS.fullmatch(cell):
+                problem = f"the '{doubtful}' in {cell} may mark decimals or thousands"
+                raise InputError(problem, "Use decimal points and no thousands marks.", path, line)
     for row, column in found:
         row.cells[column] = row.cells[column].replace(",", ".")

@@ -19,29 +19,33 @@ _QUOTE = "Quote a value that starts with *, {, !, %, & or @, or that holds a col
 
 
 def read_yaml(path: Path) -> Node:
-    text = read_text(path, MAX_BYTES)
+    return parse_yaml(read_text(path, MAX_BYTES), path)
+
+
+def parse_yaml(text: str, path: Path | None = None, key: str = "") -> Node:
+    text = text.replace("\xa0", " ")  # text pasted from a web page has no-break spaces
     try:
-        return _Builder(yaml.parse(text, yaml.CSafeLoader), path).document()
+        return _Builder(yaml.parse(text, yaml.CSafeLoader), path).document(key)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "flow" in (error.context or "") else error.problem_mark
         line = mark.line + 1 if mark else 1
         has_tab = "\t" in "".join(text.split("\n")[line - 1 : line])
         remedy = "Indent with spaces, not tabs." if has_tab else f"Check the layout. {_QUOTE}"
-        raise InputError(f"not valid YAML ({error.problem})", remedy, path, line) from None
+        raise InputError(f"not valid YAML ({error.problem})", remedy, path, line, key) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise InputError("there is a control character here", "Remove it.", path, line) from None
 
 
 class _Builder:
-    def __init__(self, events: Iterator[yaml.Event], path: Path) -> None:
+    def __init__(self, events: Iterator[yaml.Event], path: Path | None) -> None:
         self.events, self.path = events, path
         self.anchors: dict[str, tuple[Node, int]] = {}
         self.size = 0
 
-    def document(self) -> Node:
+    def document(self, key: str) -> Node:
         roots = [
-            self.node(next(self.events), "", 0)
+            self.node(next(self.events), key, 0)
             for event in self.events
             if isinstance(event, yaml.DocumentStartEvent)
         ]
