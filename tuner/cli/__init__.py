@@ -8,8 +8,8 @@ import click
 
 from tuner import __version__
 from tuner.cli.evolve import evolve
-from tuner.cli.report import report
 from tuner.cli.importing import import_
+from tuner.cli.report import report
 from tuner.cli.running import brute, check, race, validate
 from tuner.cli.starting import generate_instances, init
 from tuner.cli.study import study

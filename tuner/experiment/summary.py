@@ -139,9 +139,10 @@ def _stop_reason(heat: Heat, standing: Standing) -> str:
 def _is_catching_up(heat: Heat, standing: Standing) -> bool:
     """Whether the budget ended a classic race at a step that only some survivors had passed.
 
-    Runs made ahead can leave one step half done, but not two.
+    Runs made ahead can leave one step half done, but only a time budget can leave two.
     """
-    if standing.steps is None or heat.method.stop_reason != "budget":
+    is_out_of_time = heat.meter.is_closed or heat.meter.seconds_left() <= 0
+    if standing.steps is None or heat.method.stop_reason != "budget" or is_out_of_time:
         return False
     ids = [heat.ledger.pool.ids[candidate] for candidate in standing.survivors]
     later = [step for position, step in heat.ledger.steps.items() if position >= standing.steps]
