@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from math import log
+from math import inf, log
 
 import numpy as np
 
@@ -23,6 +23,7 @@ class Dispatcher:
         self.method, self.ledger, self.runner, self.meter = method, ledger, runner, meter
         self.flights = Flights(ledger, runner, meter)
         self.companions: Callable[[int], list[int]] = lambda position: []
+        self.narrows = ledger.phase != TEST  # if not, every run has the highest effort
         self.on_tick: list[Callable[[], None]] = []
         self.on_run: list[Callable[[Job, Result], None]] = []
         self.on_block: list[Callable[[int, list[int]], None]] = []
@@ -47,6 +48,9 @@ class Dispatcher:
         lookahead = lookahead_runs(max(self.runner.slots, 1), self.meter.budget.runs)
         if self._in_lockstep:
             return ahead < lookahead and not self._asked_in_vain
+        effort = self.ledger.scenario.effort
+        if effort and not self.method.adaptive and newest.step.effort != effort.values[-1]:
+            return False  # the next step's effort depends on who survives this one
         needs_no_slot = not newest.to_start or self.flights.is_held_up(newest.step)
         is_idle = self.flights.has_free_slot() and needs_no_slot and bool(oldest.waiting)
         # One hung run must not let the others spend the whole budget on unraced candidates.
@@ -144,8 +148,13 @@ class Dispatcher:
         if not effort:
             return self.ledger.open(position, None)
         # The guided race narrows its blocks over the budget, while its survivors may stay many.
-        progress = narrowing(survivors, self._starters) if is_classic else self.meter.share_spent()
-        return self.ledger.open(position, effort.at(1.0 if self.ledger.phase == TEST else progress))
+        progress = narrowing(survivors, self._starters) if is_classic else self._used_up(position)
+        return self.ledger.open(position, effort.at(progress if self.narrows else 1.0))
+
+    def _used_up(self, position: int) -> float:
+        """The share of the budget, or of a single pass, that is asked for: timing has no part."""
+        of_budget = 1 - self.runs_left() / max(self.meter.expected_runs(), 1)
+        return max(of_budget, (position + 1) / (self.ledger.stream.length or inf))
 
     def _start_runs(self) -> None:
         promised = 0  # to earlier blocks, which wait for their kind of host
@@ -197,5 +206,5 @@ class Dispatcher:
 
 
 def narrowing(survivors: int, starters: int) -> float:
-    """The share of the halvings, from all starters down to one survivor, that is done."""
-    return log(starters / survivors) / log(starters) if starters > 1 else 1.0
+    """The share of the halvings, from all starters down to a final of two, that is done."""
+    return log(starters / survivors) / log(starters / 2) if starters > 2 else 1.0

@@ -43,6 +43,7 @@ class Heat:
         self.method = method or create(name, replace(setup, workers=workers))
         self.barred: dict[int, str] = {}
         self.dispatcher = Dispatcher(self.method, ledger, session.runner, self.meter)
+        self.dispatcher.narrows &= name != "brute"
         self.dispatcher.on_tick.append(self._tick)
         if show := session.options.on_progress:
             look = now_and_then(session.options.progress_interval_s, lambda: show(self.progress()))

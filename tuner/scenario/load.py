@@ -196,6 +196,9 @@ def _check_together(scenario: Scenario, solver_keys: dict[str, Node]) -> None:
     solver, effort, node = scenario.solver, scenario.effort, scenario.node
     raises_limit = effort is not None and effort.name == "time_limit"
     extra = [effort.name] if effort and not raises_limit else []
+    if extra and extra[0] in {*scenario.space.by_name, *solver.options}:
+        problem = f"'{extra[0]}' is already a parameter or an option"
+        raise node("effort").error(problem, "Keep one of the two.")
     solvers.check_templates(solver, solver_keys, scenario.space, extra)
     if "time_limit" in solver.placeholders and not (scenario.limits.time_s or raises_limit):
         raise node("time_limit").error("the solver is to be given one", "Add: time_limit: 10s")
