@@ -47,13 +47,13 @@ def learn(tmp_path):
     return learn
 
 
-def test_it_nears_a_hidden_formula_raises_tau_and_races(learn):
+def test_it_finds_a_hidden_formula_raises_tau_and_races(learn):
     def cost(step, f):
-        return 1 + distance(f, lambda x, y: x * x + y)
+        return 1 + distance(f, lambda x, y: x * y + x)
 
     search, tried = learn(cost)
-    assert cost(0, **tried[search.kept()[0]]) < cost(0, **tried[search.baseline]) / 10
-    assert search.history[0].tau < search.history[-1].tau == 0.95
+    assert tried[search.kept()[0]]["f"](7, 11) == pytest.approx(84, rel=0.01)
+    assert search.tau == 0.95
     assert len(tried) > 3 * 2000 / search.steps  # than if each had run on every step
 
 
@@ -63,6 +63,7 @@ def test_no_gain_in_one_subdomain_makes_up_for_a_loss_in_another(learn):
 
     search, _ = learn(cost)
     assert len(search.history) > 3
+    assert search.tau == 0.6
     assert not any(generation.kept for generation in search.history)
 
 
