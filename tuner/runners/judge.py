@@ -26,6 +26,10 @@ _LIMITS = {
 class _Unusable(Exception):
     """The run has no result; the message says why."""
 
+    def __init__(self, reason: str, status: str = "failed") -> None:
+        super().__init__(reason)
+        self.status = status
+
 
 def judge(harness: Harness, request: Request, ending: Ending) -> Result:
     stdout, stderr = (_CARRIAGE_RETURN.sub(b"\n", output) for output in ending.outputs[:2])
@@ -46,9 +50,11 @@ def judge(harness: Harness, request: Request, ending: Ending) -> Result:
             if request.call:
                 result = _read_returned(harness, result, bytes(ending.outputs[2]))
             else:
-                result = _read_command(harness, result, [stdout, stderr])
+                read = _read_command(harness, result, [stdout, stderr])
+                _check_reported_time(harness, request, read)
+                result = read
     except _Unusable as why:
-        result = result._replace(status="failed", reason=str(why))
+        result = result._replace(status=why.status, reason=str(why))
     if result.cost is None or request.wants_output:
         result = result._replace(output=_tail("stdout", stdout) + _tail("stderr", stderr))
     return result
@@ -62,10 +68,28 @@ def _check_exit(code: int, success_codes: tuple[int, ...], traceback: bytes) -> 
         raise _Unusable(last_line or f"it ended with exit status {code}")
 
 
-def _read_command(harness: Harness, result: Result, streams: list[bytes]) -> Result:
-    if harness.success and _last_match(harness.success, streams) is None:
+def _check_success(pattern: str, streams: list[bytes]) -> None:
+    """A group named timeout or memout catches the solver's own word that it met that limit."""
+    if (match := _last_match(pattern, streams)) is None:
         raise _Unusable("its output does not match `success`")
-    answer = _last_match(harness.answer, streams) if harness.answer else None
+    for status in ("timeout", "memout"):
+        if match.groupdict().get(status) is not None:
+            raise _Unusable(f"it reported a {status}", status)
+
+
+def _check_reported_time(harness: Harness, request: Request, result: Result) -> None:
+    if harness.cost[0] != "seconds" or result.cost is None:
+        return
+    if result.cost < 0:  # many wrappers print -1 for a time that they could not read
+        raise _Unusable(f"it reported a run time of {result.cost:g} s")
+    if request.limit_s and not request.is_cap and result.cost >= request.limit_s:
+        raise _Unusable("the time that it reported reaches the time limit", "timeout")
+
+
+def _read_command(harness: Harness, result: Result, streams: list[bytes]) -> Result:
+    if harness.success:
+        _check_success(harness.success, streams)
+    answer = _last_capture(harness.answer, streams) if harness.answer else None
     return _with_numbers(harness, result, streams, harness.cost, answer)
 
 
@@ -102,16 +126,23 @@ def _last_number(_: str, streams: list[bytes]) -> str | None:
     return next((line.decode() for line in lines if _NUMBER.fullmatch(line)), None)
 
 
-def _last_match(pattern: str, streams: list[bytes]) -> str | None:
-    """The first group that took part, or else the whole match. Stdout goes before stderr."""
+def _last_match(pattern: str, streams: list[bytes]) -> re.Match[bytes] | None:
+    """Stdout goes before stderr."""
     for text in streams:
         last = None
         for last in re.finditer(pattern.encode(), text, re.MULTILINE):  # noqa: B007
             pass
         if last:
-            captured = next((group for group in last.groups() if group is not None), last[0])
-            return captured.decode(errors="replace")
+            return last
     return None
+
+
+def _last_capture(pattern: str, streams: list[bytes]) -> str | None:
+    """The first group that took part, or else the whole match."""
+    if (last := _last_match(pattern, streams)) is None:
+        return None
+    captured = next((group for group in last.groups() if group is not None), last[0])
+    return captured.decode(errors="replace")
 
 
 def _last_json_value(key: str, streams: list[bytes]) -> Any:
@@ -132,10 +163,16 @@ def _last_json_value(key: str, streams: list[bytes]) -> Any:
     return None
 
 
-_FINDERS = {"number": _last_number, "regex": _last_match, "json": _last_json_value}
+_FINDERS = {
+    "number": _last_number,
+    "regex": _last_capture,
+    "seconds": _last_capture,
+    "json": _last_json_value,
+}
 _WANTED = {
     "number": "no line of stdout is only a number",
     "regex": "nothing matches ",
+    "seconds": "nothing matches ",
     "json": "no value for ",
 }
 

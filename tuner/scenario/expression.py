@@ -4,6 +4,7 @@ An inactive parameter makes a comparison unknown (None), as NA does in R, and on
 is known to be true holds.
 """
 
+import math
 import operator
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -21,7 +22,7 @@ Evaluate = Callable[[Values], Any]
 
 _TOKEN = (
     r"""(?P<text>"[^"]*"|'[^']*')|(?P<name>(?:{names})(?![\w.]))"""
-    r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))|(?P<word>\w[\w.]*(?:-\w[\w.]*)*)"
+    r"|(?P<number>(?>\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))|(?P<word>\w[\w.]*(?:-\w[\w.]*)*)"
     r"|(?P<sign>==|!=|<=|>=|&&|\|\||\*\*|%in%|[-+*/%^<>!&|()\[\]{{}},=])|(?P<junk>\S)"
 )
 _KEYWORDS = ("and", "or", "not", "in")
@@ -31,6 +32,7 @@ _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": opera
 _SUMS = {"+": operator.add, "-": operator.sub}
 _PRODUCTS = {"*": operator.mul, "/": operator.truediv, "%": operator.mod}
 _FUNCTIONS: dict[str, Callable[..., float]] = {"min": min, "max": max, "abs": abs}
+_FUNCTIONS |= {"round": round, "floor": math.floor, "ceiling": math.ceil, "trunc": math.trunc}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _FALSE_WORDS = ("false", "off", "no", "none", "null", "")
 
@@ -133,31 +135,36 @@ class _Parser:
             return _Term(lambda values: not inside(values))
         if self.take(["in"]):
             return _Term(self.membership(left))
-        links = []
+        terms, links = [left], []
         while sign := self.take(["==", "!=", *_ORDERINGS]):
-            right = self.sum()
-            links.append(self.compare(sign, left, right))
-            left = right
-        if not links:
-            return left
-        return _Term(lambda values: _join(False, [link(values) for link in links]))
+            terms.append(self.sum())
+            links.append(self.link(sign, terms[-2], terms[-1]))
 
-    def compare(self, sign: str, left: _Term, right: _Term) -> Evaluate:
+        def compare(values: Values) -> bool | None:
+            items = [term.evaluate(values) for term in terms]  # once each, or nesting would explode
+            return _join(False, [link(items[i], items[i + 1]) for i, link in enumerate(links)])
+
+        return _Term(compare) if links else left
+
+    def link(self, sign: str, left: _Term, right: _Term) -> Callable[[Any, Any], bool | None]:
         if sign in _ORDERINGS:
-            return self.calculate(_ORDERINGS[sign], [left, right]).evaluate
+            self.check_numbers([left, right])
+            return lambda a, b: _apply(_ORDERINGS[sign], [a, b])
         self.check_values(left, [right])
         self.check_values(right, [left])
-        a, b = left.evaluate, right.evaluate
-        if sign == "==":
-            return lambda values: _equal(a(values), b(values))
-        return lambda values: _negate(_equal(a(values), b(values)))
+        return _equal if sign == "==" else lambda a, b: _negate(_equal(a, b))
 
     def membership(self, left: _Term) -> Evaluate:
         if self.tokens[-1] == ("word", "c"):  # R's way to write a list
             self.tokens.pop()
         items = self.items()
         self.check_values(self.settled(left), items)
-        return lambda values: any(_equal(left.evaluate(values), i.evaluate(values)) for i in items)
+
+        def is_inside(values: Values) -> bool:
+            subject = left.evaluate(values)
+            return any(_equal(subject, item.evaluate(values)) for item in items)
+
+        return is_inside
 
     def check_values(self, subject: _Term, others: list[_Term]) -> None:
         """A misspelt value would make the condition false without a word, so refuse it."""
@@ -211,12 +218,15 @@ class _Parser:
         return base
 
     def calculate(self, function: Callable[..., Any], terms: list[_Term]) -> _Term:
+        self.check_numbers(terms)
+        return _Term(lambda values: _apply(function, [t.evaluate(values) for t in terms]))
+
+    def check_numbers(self, terms: list[_Term]) -> None:
         for term in map(self.settled, terms):
             known = self.listed[term.name] if term.name else ()
             is_words = known and all(value.number is None for value in known)
             if is_words or (term.text is not None and typed(term.text).number is None):
                 raise InputError(f"'{term.name or term.text}' is not a number", "Use == or in.")
-        return _Term(lambda values: _apply(function, [t.evaluate(values) for t in terms]))
 
     def atom(self) -> _Term:
         if self.take(["("]):
@@ -244,7 +254,7 @@ class _Parser:
             remedy = suggest(function, [*_FUNCTIONS, "active"])
             raise InputError(f"there is no function '{function}'", remedy)
         arguments = self.items()
-        if (function == "abs") != (len(arguments) == 1):
+        if (function in ("min", "max")) == (len(arguments) == 1):
             raise InputError(f"{function} cannot take {len(arguments)} arguments", "See the docs.")
         return self.calculate(_FUNCTIONS[function], arguments)
 
@@ -269,7 +279,7 @@ def _apply(function: Callable[..., Any], items: list[Any]) -> Any:
     numbers = [_number(item) for item in items]
     try:
         result = None if None in numbers else function(*numbers)
-    except ArithmeticError:
+    except (ArithmeticError, ValueError):  # the second, from rounding a NaN
         return None
     return None if isinstance(result, complex) else result
 

@@ -19,15 +19,16 @@ from tuner.scenario.values import Candidate
 
 KINDS = ("command", "python", "table")
 _FOR_COMMANDS = ("flag", "config_file", "success_codes", "success", "answer")
-KEYS: tuple[str, ...] = (*KINDS, *_FOR_COMMANDS, "config", "options", "env", "cost", "maximize", "measures")
-KEYS += ("on_timeout", "penalty", "grace", "workdir")
-PLACEHOLDERS: tuple[str, ...] = ("instance", "seed", "time_limit", "params", "scratch", "config_file")
-PLACEHOLDERS += ("candidate", "instance_number", "instance_words")
+KEYS: tuple[str, ...] = (*KINDS, *_FOR_COMMANDS, "config", "options", "env", "cost", "maximize")
+KEYS += ("measures", "on_timeout", "penalty", "grace", "workdir")
+PLACEHOLDERS: tuple[str, ...] = ("instance", "seed", "time_limit", "params", "scratch")
+PLACEHOLDERS += ("config_file", "candidate", "instance_number", "instance_words")
 CLOCKS = ("time", "wall_time")
 _SHELL_SIGNS = ("|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&")
 
 Reading = tuple[str, str]
-"""How to get a number: (kind, argument), where kind is number, regex, json, time or wall_time."""
+"""How to get a number: (kind, argument), where kind is number, regex, json, time, wall_time or
+seconds, which is a regex for the run time that the solver itself reports."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Solver:
 
     @property
     def cost_is_time(self) -> bool:
-        return self.cost[0] in CLOCKS
+        return self.cost[0] in (*CLOCKS, "seconds")
 
     @property
     def placeholders(self) -> set[str]:
@@ -87,7 +88,7 @@ def read_solver(node: Node, keys: dict[str, Node], folder: Path) -> Solver:
         "flag": read_flag,
         "env": _environment,
         "config_file": lambda n: _config_file(n, folder),
-        "success_codes": lambda n: tuple(code.integer(0, 255) for code in n.items()),
+        "success_codes": _success_codes,
         "cost": lambda n: _reading(n, "command" in keys),
         "measures": lambda n: _measures(n, "command" in keys),
         "maximize": Node.switch,
@@ -207,14 +208,21 @@ def _config_file(node: Node, folder: Path) -> tuple[str, str]:
     return Path(keys["name"].text()).name if "name" in keys else "config", keys["text"].text()
 
 
+def _success_codes(node: Node) -> tuple[int, ...]:
+    if not node.is_list and node.text().lower() == "any":
+        return tuple(range(256))
+    return tuple(code.integer(0, 255) for code in node.items())
+
+
 def _reading(node: Node, is_command: bool) -> Reading:
     if not node.is_mapping:
         return node.choice(CLOCKS), ""
-    keys = node.section(("regex", "json"))
+    keys = node.section(("regex", "json", "seconds"))
     if len(keys) != 1 or not is_command:
         remedy = "Give a command one of {regex: ...} and {json: key}; a function returns its cost."
         raise node.error("this does not say where the number is", remedy)
-    return ("regex", _regex(keys["regex"])) if "regex" in keys else ("json", keys["json"].text())
+    [(kind, argument)] = keys.items()
+    return kind, argument.text() if kind == "json" else _regex(argument)
 
 
 def _measures(node: Node, is_command: bool) -> dict[str, Reading]:
