@@ -50,7 +50,7 @@ def test_intervals_cover_the_truth_and_a_useless_parameter_is_rarely_called_clea
         covered += list(np.abs(gaps - TRUTH[0])[1:] <= first.margins[1:])
         false_alarms.append(useless.is_clear)
     assert 0.9 <= np.mean(covered) <= 0.99
-    assert np.mean(false_alarms) <= 0.1
+    assert np.mean(false_alarms) < 0.05 + 3 * np.sqrt(0.05 * 0.95 / 100)
 
 
 def test_one_much_run_candidate_does_not_speak_for_its_values():
@@ -110,3 +110,12 @@ def test_instance_levels_and_units_change_nothing(seed, size, unit):
         for ours, theirs in zip(plain.parameters, moved.parameters, strict=True):
             assert np.isfinite(ours.margins).all()
             assert theirs.gaps / unit == pytest.approx(ours.gaps, abs=1e-3)
+
+
+@pytest.mark.parametrize("own_deviation", [0, 2])
+def test_noise_is_not_taken_for_combinations(own_deviation):
+    values = np.tile(GRID, (40, 1))
+    own_parts = np.random.default_rng(8).normal(0, own_deviation, len(values))
+    means = np.tile(MEANS, 40) + own_parts
+    fitted = fit_effects(*race(means, seed=9, noise=10), values)
+    assert fitted.combined_share == pytest.approx(own_parts.var() / means.var(), abs=0.12)

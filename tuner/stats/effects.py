@@ -12,6 +12,7 @@ from speaking for all that share a value with it.
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import sqrt
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,8 +22,10 @@ from scipy.special import fdtrc, stdtrit
 from tuner.stats.arrays import Floats, Ints
 
 INACTIVE = -1
-_ROUNDS = 5  # of estimating the two variances
+_BISECTIONS = 7  # finds the ratio of the two variances to within 11%
+_SOLVER_WORK = 5e7  # runs x columns x iterations; a very large race gets a rougher solution
 _PRIOR_VARIANCE = 100.0  # of an effect, in squares of the largest difference seen: very vague
+_ROUNDING = 1e-12  # a variance, in the same unit, that is only an error of arithmetic
 _WIDEST_RATIO = 1e3  # between the two variances; beyond it the equations are hard to solve
 
 
@@ -90,6 +93,11 @@ class _Comparisons:
         step_means = self._ran @ columns / self.step_runs[:, None]
         return self._runs[:, None] * columns - self._ran.T @ step_means
 
+    def freedom(self, ridge: float) -> float:
+        """How many numbers the own parts amount to, once shrunk. Exact if all ran on all steps."""
+        share = 1 - 1 / np.count_nonzero(self.diagonal)
+        return float((share * self.diagonal / (self.diagonal + share * ridge)).sum())
+
     def solve(self, columns: Floats, ridge: float) -> Floats:
         """Iterative, because both the steps and the candidates may be too many for a matrix."""
         shape, square = columns.shape, (columns.size, columns.size)
@@ -98,7 +106,8 @@ class _Comparisons:
             square, lambda flat: self.times(flat.reshape(shape)).ravel() + ridge * flat, dtype=float
         )
         scaling = LinearOperator(square, lambda flat: flat / diagonal, dtype=float)
-        return cg(matrix, columns.ravel(), rtol=1e-8, maxiter=300, M=scaling)[0].reshape(shape)
+        most = int(np.clip(_SOLVER_WORK / (len(self.steps) * shape[1]), 10, 200))
+        return cg(matrix, columns.ravel(), rtol=1e-7, maxiter=most, M=scaling)[0].reshape(shape)
 
 
 @dataclass(frozen=True)
@@ -107,6 +116,7 @@ class _Fit:
     covariance: Floats
     candidates: Floats
     own_variance: float
+    noise: float  # a variance too
     freedom: float  # the degrees of freedom that are left to estimate the noise
 
 
@@ -118,30 +128,44 @@ def _value_columns(values: Ints) -> Floats:
 
 
 def _fit(comparisons: _Comparisons, contrasts: Floats, design: Floats) -> _Fit:
-    """Henderson's equations, with the candidates' own parts eliminated."""
+    """Find the ratio of the two variances that the fit itself confirms (restricted likelihood).
+
+    By bisection: simply repeating the fit takes dozens of rounds on the runs of a race.
+    """
+    low, high = 1 / _WIDEST_RATIO, _WIDEST_RATIO
+    for _ in range(_BISECTIONS):
+        ratio = sqrt(low * high)
+        fit = _fit_with(ratio, comparisons, contrasts, design)
+        low, high = (ratio, high) if fit.noise > ratio * fit.own_variance else (low, ratio)
+    return fit
+
+
+def _fit_with(ratio: float, comparisons: _Comparisons, contrasts: Floats, design: Floats) -> _Fit:
+    """Henderson's equations, if the noise has `ratio` times the variance of the own parts."""
     totals = np.bincount(comparisons.candidates, contrasts, len(design))
     known = np.column_stack([comparisons.times(design), totals])
-    noise = own_variance = float(np.mean(contrasts**2)) / 2
-    for _ in range(_ROUNDS):
-        ratio = float(np.clip(noise / max(own_variance, 1e-30), 1 / _WIDEST_RATIO, _WIDEST_RATIO))
-        solved = comparisons.solve(known, ratio)
-        equations = ratio * design.T @ solved
-        strengths, directions = np.linalg.eigh(equations[:, :-1])
-        is_seen = strengths > max(1e-7 * strengths.max(initial=0), 1e-9)
-        inverse = is_seen / np.where(is_seen, strengths, 1)
-        effects = directions @ (inverse * (equations[:, -1] @ directions))
-        own_parts = solved[:, -1] - solved[:, :-1] @ effects
-        estimates = design @ effects + own_parts
-        residuals = contrasts - comparisons.centre(estimates[comparisons.candidates])
-        weights, rank = comparisons.diagonal, int(is_seen.sum())
-        spare_share = max(1 - (rank + 1) / np.count_nonzero(weights), 0)
-        own_freedom = float((weights / (weights + ratio)).sum()) * spare_share
-        freedom = len(contrasts) - len(comparisons.step_runs) - rank - own_freedom
-        own_variance = float(own_parts @ own_parts) / own_freedom if own_freedom else 0.0
-        noise = float(residuals @ residuals) / freedom if freedom > 1e-6 else _PRIOR_VARIANCE
-        noise = max(noise, own_variance / _WIDEST_RATIO, 1e-16)
-    covariance = directions * np.where(is_seen, noise * inverse, _PRIOR_VARIANCE) @ directions.T
-    return _Fit(effects, covariance, estimates, own_variance, max(freedom, 1))
+    solved = comparisons.solve(known, ratio)
+    # The last term is zero for an exact solution, and cancels most of the error of a rough one.
+    shortfall = known - comparisons.times(solved) - ratio * solved
+    equations = ratio * design.T @ solved + (design - solved[:, :-1]).T @ shortfall
+    strengths, directions = np.linalg.eigh(equations[:, :-1])
+    is_seen = strengths > max(1e-7 * strengths.max(initial=0), 1e-9)
+    inverse = is_seen / np.where(is_seen, strengths, 1)
+    effects = directions @ (inverse * (equations[:, -1] @ directions))
+    own_parts = solved[:, -1] - solved[:, :-1] @ effects
+    estimates = design @ effects + own_parts
+    residuals = contrasts - comparisons.centre(estimates[comparisons.candidates])
+
+    rank = int(is_seen.sum())
+    taken = ratio * float(((solved[:, :-1] @ directions) ** 2).sum(axis=0) @ inverse)
+    is_saturated = rank + 1 >= np.count_nonzero(comparisons.diagonal)
+    own_freedom = 0.0 if is_saturated else max(comparisons.freedom(ratio) - taken, 0.0)
+    freedom = len(contrasts) - len(comparisons.step_runs) - rank - own_freedom
+    own_variance = float(own_parts @ own_parts) / own_freedom if own_freedom else 0.0
+    noise = float(residuals @ residuals) / freedom if freedom > 1e-6 else _PRIOR_VARIANCE
+    variances = np.where(is_seen, max(noise, ratio * own_variance) * inverse, _PRIOR_VARIANCE)
+    covariance = directions * variances @ directions.T
+    return _Fit(effects, covariance, estimates, own_variance, noise, max(freedom, 1))
 
 
 def _variance(fit: _Fit, part: slice) -> float:
@@ -159,7 +183,7 @@ def _effect(fit: _Fit, part: slice, scale: float, share: float, confidence: floa
     errors = np.sqrt(np.maximum(covariance.diagonal(), 0))
     is_separable = bool(errors.max() ** 2 < _PRIOR_VARIANCE / 100)
     others = max(len(effects) - 1, 1)
-    wald = float(gaps @ np.linalg.pinv(covariance, hermitian=True) @ gaps)
+    wald = float(gaps @ np.linalg.solve(covariance + _ROUNDING * np.eye(len(gaps)), gaps))
     is_clear = is_separable and fdtrc(others, fit.freedom, wald / others) < 1 - confidence
     margins = stdtrit(fit.freedom, (1 + confidence) / 2) * errors
     return Effect(gaps * scale, margins * scale, share, is_separable, bool(is_clear))

@@ -44,8 +44,6 @@ def render(folder: Folder) -> str:
         loader=PackageLoader(__name__),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     templates.globals |= {"words": words, "formats": formats}
     page = templates.get_template("page.html").render(

@@ -33,7 +33,8 @@ def exits(folder: Folder, runs: Runs, estimates: Estimates | None) -> Entry | No
     alive = {entry["id"] for entry in result["survivors"]}
     ids = [id for id in runs.ids if id not in alive and (result["winner"] or id in reasons)]
     never_run = sum(
-        id not in runs.numbers and id not in alive for id in folder.details["candidates"]
+        id not in folder.records.candidates and id not in alive
+        for id in folder.details["candidates"]
     )
     if not ids and not never_run:
         return None

@@ -11,7 +11,7 @@ from tuner.experiment.folder import DETAILS, RESULT, VALIDATION
 from tuner.journal.records import FILE_NAME, FORMAT, TEST, Records, read_records
 from tuner.report.words import Entry
 
-_USUAL_FOLDERS = ("race", "brute")  # where `tune validate` looks for a race, beside its own folder
+_USUAL_FOLDERS = ("race", "brute", "evolve")  # where `tune validate` looks for a race
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ class Folder:
         """The one that gives the verdict."""
         if not self.result:
             return self.validations[0] if self.validations else None
-        winner = self.result["winner"]
-        own = (v for v in self.validations if winner and v["candidate"]["id"] == winner["id"])
+        # When the best formula of `tune evolve` fails its test, the baseline is the winner.
+        tested = self.result.get("validation", {}).get("candidate") or self.result["winner"]
+        own = (v for v in self.validations if tested and v["candidate"]["id"] == tested["id"])
         return next(own, None)
 
     def candidate(self, id: str) -> Entry:

@@ -2,22 +2,22 @@
 
 from tuner.report import words
 
-_MOST_PERCENT = 10  # a larger gain reads better as a factor
+
+def rounded(value: float, digits: int = 2) -> str:
+    near = float(f"{value:.{digits}g}")
+    return f"{near:,.0f}" if 10**digits <= near < 1e9 else f"{near:g}"
 
 
-def signed(value: float, digits: int = 2) -> str:
-    rounded = float(f"{abs(value):.{digits}g}")
-    text = f"{rounded:,.0f}" if 10**digits <= rounded < 1e9 else f"{rounded:g}"
-    return ("+" if value > 0 else "\N{MINUS SIGN}" if value < 0 else "") + text
+def times(factor: float) -> str:
+    return f"{rounded(factor)}\N{MULTIPLICATION SIGN}"
 
 
 def gain(value: float | None) -> str:
     """A symmetric improvement: +100% is twice as good."""
     if value is None:
         return "-"
-    if abs(value) >= _MOST_PERCENT:
-        return f"{signed(value)}\N{MULTIPLICATION SIGN}"
-    return f"{signed(100 * value, 2 if abs(value) < 1 else 3)}%"
+    sign = "+" if value > 0 else "\N{MINUS SIGN}" if value < 0 else ""
+    return f"{sign}{rounded(100 * abs(value), 2 if abs(value) < 1 else 3)}%"
 
 
 def share(value: float) -> str:

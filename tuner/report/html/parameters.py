@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import expm1
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -30,12 +31,13 @@ class Estimates:
     is_ratio: bool  # then the effects are logarithms
 
     def text(self, gap: float) -> str:
-        if not self.is_ratio:
-            return formats.signed(gap)
-        ratio = float(np.exp(min(abs(gap), _LARGEST_LOG)))
-        if ratio < 3:
-            return formats.gain(float(np.sign(gap)) * (ratio - 1))
-        return formats.signed(ratio).lstrip("+") + "\N{MULTIPLICATION SIGN}" + " better" * (gap < 0)
+        size = formats.rounded(abs(gap))
+        if self.is_ratio:
+            excess = expm1(min(abs(gap), _LARGEST_LOG))
+            size = (
+                f"{formats.rounded(100 * excess)}%" if excess < 1.5 else formats.times(1 + excess)
+            )
+        return f"{size} {'better' if gap < 0 else 'worse'}"
 
 
 def estimate(folder: Folder, runs: Runs) -> Estimates | None:
@@ -57,7 +59,7 @@ def estimate(folder: Folder, runs: Runs) -> Estimates | None:
     costs, is_ratio = _comparable_costs(runs, folder.result["cost"]["is_time"])
     with threadpool_limits(1):  # the race may be timing solvers on this machine
         fit = fit_effects(runs.steps, runs.candidates, costs, values, folder.result["confidence"])
-    return fit and Estimates(fit, groups, values, runs, is_ratio)
+    return Estimates(fit, groups, values, runs, is_ratio) if fit else None
 
 
 def parameters(folder: Folder, estimates: Estimates | None) -> Entry | None:

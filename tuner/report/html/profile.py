@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tuner.journal.records import TUNING
 from tuner.report.html.axis import Axis
 from tuner.report.html.exits import steps_survived
 from tuner.report.html.folder import Folder
@@ -10,17 +11,15 @@ from tuner.report.words import Entry
 from tuner.stats.arrays import Ints
 
 _LANES = 8
-_LOG_SCALE_FROM = 30  # candidates
+_LOG_SCALE_FROM = 20  # times as many candidates at the start as half-way
 _MOST_COLUMNS = 1000  # finer than a screen shows
 
 
 def profile(folder: Folder, runs: Runs) -> Entry:
     steps = runs.step_count
     left = np.cumsum(np.bincount(steps_survived(folder, runs), minlength=steps + 1))[:steps]
-    first_steps = np.full(len(runs.ids), steps)
-    np.minimum.at(first_steps, runs.candidates, runs.steps)
-    in_play = np.cumsum(np.bincount(first_steps, minlength=steps)) - left
-    is_log = in_play.max() >= _LOG_SCALE_FROM
+    in_play = len(runs.ids) - left
+    is_log = in_play[0] >= _LOG_SCALE_FROM * max(float(np.median(in_play)), 1)
     heights, ticks = _heights(in_play, is_log)
     across = Axis(0, steps)
     return {
@@ -29,7 +28,7 @@ def profile(folder: Folder, runs: Runs) -> Entry:
         "count_ticks": ticks,
         "step_ticks": [(across.at(tick), round(tick)) for tick in across.ticks(6, least_step=1)],
         "tried": len(runs.ids),
-        "steps": steps,
+        "runs": min(len(folder.records.runs_of(TUNING)), folder.result["runs"]),
         "lanes": [_lane(folder, runs, id, across) for id in _lane_owners(folder, runs)],
     }
 
@@ -41,7 +40,7 @@ def _heights(counts: Ints, is_log: bool) -> tuple[list[float], list[tuple[float,
         ticks = [(axis.at(power), 10**power) for power in range(int(axis.high) + 1)]
     else:
         axis, scaled = Axis(0, 1.08 * most), counts * 1.0
-        ticks = [(axis.at(tick), round(tick)) for tick in axis.ticks(least_step=1)]
+        ticks = [(axis.at(tick), round(tick)) for tick in axis.ticks(6, least_step=1)]
     return [axis.at(value) for value in scaled.tolist()], ticks
 
 

@@ -47,8 +47,8 @@ def tuning_runs(folder: Folder) -> Runs | None:
     records, entered = folder.records, set(folder.details["candidates"])
     # A running race's journal is ahead of its result, and the page should show one moment.
     stored = records.runs_of(TUNING)[: folder.result["runs"]]
-    latest = {(run.step, run.candidate): run for run in stored if run.candidate in entered}
-    runs = [run for run in latest.values() if not was_cut(run)]
+    latest = (run for run in stored if records.steps[run.step].runs.get(run.candidate) is run)
+    runs = [run for run in latest if run.candidate in entered and not was_cut(run)]
     if not runs:
         return None
     scoring, numbers = Scoring(**folder.details["scoring"]), dict[str, int]()

@@ -6,6 +6,8 @@ from tuner.report.words import Entry, count
 
 _ADD_TESTS = "Add `baseline` and `test_instances` to the scenario, and run `tune validate`."
 
+_IF_KILLED = "If the race was killed, the same command resumes it."
+
 
 def verdict(folder: Folder) -> Entry:
     result, validation = folder.result, folder.validation
@@ -27,19 +29,18 @@ def _headline(folder: Folder) -> tuple[str, str, str, str]:
     """A tone, a label, the verdict as a sentence, and what to do next."""
     result, validation = folder.result, folder.validation
     if validation and not folder.is_unfinished:
-        return _validated(validation, "The winner" if result else validation["candidate"]["id"])
+        return _validated(validation, result.get("winner"))
     if not result:
         runs = count(len(folder.records.runs), "run")
-        advice = f"The journal holds {runs}. Make this page again in a few seconds; if nothing is "
-        return "open", "No result yet", "The work has only begun.", advice + "running, start again."
+        advice = f"The journal holds {runs}. Try again in a few seconds. {_IF_KILLED}"
+        return "open", "No result yet", "The work has only begun.", advice
     winner = result["winner"]
     if folder.is_unfinished:
         lead = f"{winner['id']} leads" if winner else "No candidate leads yet"
         headline = f"{lead} after {count(result['runs'], 'run')}."
         if result["stop_reason"] == "interrupted":
             return "open", "Interrupted", headline, "The same command goes on from here."
-        advice = "This may still change. If the race was killed, the same command resumes it."
-        return "open", "Running", headline, advice
+        return "open", "Running", headline, f"This may still change. {_IF_KILLED}"
     if not winner:
         reason = words.STOP_REASONS[result["stop_reason"]]
         return "bad", "No winner", "No winner can be named.", f"The race stopped because {reason}."
@@ -48,16 +49,20 @@ def _headline(folder: Folder) -> tuple[str, str, str, str]:
         headline = f"{count(len(result['tie']), 'candidate')} did equally well."
         return "unsure", "Tie", headline, f"None was tested on unseen instances. {_ADD_TESTS}"
     if winner["is_baseline"]:
-        return "unsure", "Baseline stays", "The baseline won: nothing better was found.", ""
+        return "unsure", "Baseline stays", "Nothing was shown to beat the baseline.", ""
     headline = f"{winner['id']} won the race, but was not tested on unseen instances."
     return "open", "Not validated", headline, advice
 
 
-def _validated(validation: Entry, name: str) -> tuple[str, str, str, str]:
-    sentence = words.verdict(validation, name)
-    if validation["candidate"]["id"] == validation["baseline"]["id"]:
+def _validated(validation: Entry, winner: Entry | None) -> tuple[str, str, str, str]:
+    tested = validation["candidate"]["id"]
+    is_winner = winner is not None and winner["id"] == tested
+    sentence = words.verdict(validation, "The winner" if is_winner else tested)
+    if tested == validation["baseline"]["id"]:
         return "unsure", "Baseline stays", sentence, ""
     label, _, sentence = sentence.partition(". ")
+    if winner and not is_winner:
+        return "unsure", "Baseline stays", sentence, f"{tested} was the best in learning."
     if validation["accepted"]:
         return "good", label, sentence, ""
     if any(entry["verdict"] == "loses" for entry in validation["subdomains"].values()):
