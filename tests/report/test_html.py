@@ -14,6 +14,15 @@ from tuner.report.html.axis import Axis
 
 HOSTILE = "<img/src=x>&amp;\"'{{7+7}}</script>"
 GROUPS = {"subdomains": {name: [f"{name}{n}" for n in range(16)] for name in "ab"}}
+EVOLUTION = {
+    "command": "evolve",
+    "solver": {"python": "fit.py:solve"},
+    "parameters": {"f": {"formula": ["v"]}},
+    "baseline": {"f": "v"},
+    "instances": list(range(2, 14)),
+    "method": None,
+    "budget": 150,
+}
 
 
 class Page(HTMLParser):
@@ -234,20 +243,19 @@ def test_a_race_is_reported_while_it_runs_and_when_interrupted(project):
 
 def test_an_evolution_shows_its_formulas(project):
     project.write("fit.py", "def solve(p, i, *_): return 1 + abs(p['f'](int(i)) - int(i) ** 2)")
-    result, page = race(
-        project,
-        solver={"python": "fit.py:solve"},
-        parameters={"f": {"formula": ["v"]}},
-        baseline={"f": "v"},
-        instances=list(range(2, 14)),
-        test_instances="30%",
-        method=None,
-        budget=150,
-        command="evolve",
-    )
+    result, page = race(project, **EVOLUTION, test_instances="30%")
     assert result["winner"]["as_typed"]["f"] in page["verdict"]
     assert result["evolution"]["generations"][-1]["leader"] in page["generations"]
     assert "tune evolve scenario.yaml" in page["repeat"]
+
+
+def test_an_evolution_that_fails_its_test_keeps_the_baseline(project):
+    body = "return 1 + abs(p['f'](int(i)) - int(i) ** (2 if int(i) < 20 else 1))"
+    project.write("fit.py", f"def solve(p, i, *_): {body}")
+    result, page = race(project, **EVOLUTION, test_instances=[21, 22, 23, 24])
+    tested = result["validation"]["candidate"]["id"]
+    assert page["verdict"].startswith(f"Baseline stays {tested} loses to the baseline")
+    assert f"Gain of {tested} over the baseline" in page["verdict"]
 
 
 def test_wrong_folders_and_damaged_files_get_one_message(project):

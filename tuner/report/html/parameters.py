@@ -50,7 +50,8 @@ def estimate(folder: Folder, runs: Runs) -> Estimates | None:
         for text, count in zip(texts, runs.counts.tolist(), strict=True):
             if text is not None:
                 tried[text] += count
-        found = group_values(parameter, tried, folder.result["winner"]["as_typed"].get(name))
+        winning = folder.result["winner"]["as_typed"].get(name)
+        found = group_values(parameter, tried, winning, len(runs.ids))
         if len(found) > 1:
             numbers = {text: number for number, group in enumerate(found) for text in group.texts}
             groups[name] = found
@@ -79,7 +80,7 @@ def parameters(folder: Folder, estimates: Estimates | None) -> Entry | None:
         "combined_share": estimates.effects.combined_share,
         "is_ratio": estimates.is_ratio,
         "text": estimates.text,
-        "unvaried": [name for name in names if name not in estimates.groups],
+        "left_out": [name for name in names if name not in estimates.groups],
         "has_capped": bool(estimates.runs.capped.any()),
     }
 

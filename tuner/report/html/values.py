@@ -21,8 +21,10 @@ class Group:
     texts: list[str]
 
 
-def group_values(parameter: Entry, runs: Counter[str], winning: str | None) -> list[Group]:
-    """`runs` counts the runs of each value that was tried."""
+def group_values(
+    parameter: Entry, runs: Counter[str], winning: str | None, candidates: int
+) -> list[Group]:
+    """`runs` counts the runs of each value that was tried, by so many `candidates` in all."""
     listed = [text for text in parameter["values"] if text in runs]
     texts = list(dict.fromkeys([*listed, *runs]))
     numbers = {text: number for text in texts if (number := typed(text).number) is not None}
@@ -30,6 +32,8 @@ def group_values(parameter: Entry, runs: Counter[str], winning: str | None) -> l
         texts.sort(key=numbers.__getitem__)
         if len(texts) > _MOST_NUMBERS:
             return _bands(texts, (numbers[text] for text in texts), parameter["range"])
+    elif len(texts) > max(_MOST_NAMES, candidates / 2):
+        return []  # like formulas, these values only name the candidates
     elif len(texts) > _MOST_NAMES:
         texts.sort(key=lambda text: (text != winning, -runs[text]))
         shown, rest = texts[: _MOST_NAMES - 1], texts[_MOST_NAMES - 1 :]

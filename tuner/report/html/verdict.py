@@ -44,13 +44,15 @@ def _headline(folder: Folder) -> tuple[str, str, str, str]:
     if not winner:
         reason = words.STOP_REASONS[result["stop_reason"]]
         return "bad", "No winner", "No winner can be named.", f"The race stopped because {reason}."
-    advice = f"Its costs come from the instances that chose it, so they flatter it. {_ADD_TESTS}"
     if result["tie"]:
         headline = f"{count(len(result['tie']), 'candidate')} did equally well."
         return "unsure", "Tie", headline, f"None was tested on unseen instances. {_ADD_TESTS}"
     if winner["is_baseline"]:
         return "unsure", "Baseline stays", "Nothing was shown to beat the baseline.", ""
     headline = f"{winner['id']} won the race, but was not tested on unseen instances."
+    advice = f"Its costs come from the instances that chose it, so they flatter it. {_ADD_TESTS}"
+    if (rivals := len(result["survivors"]) - 1) and result["method"] != "brute":
+        advice = f"{count(rivals, 'other survivor')} may be as good as {winner['id']}. {advice}"
     return "open", "Not validated", headline, advice
 
 
