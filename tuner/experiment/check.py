@@ -1,6 +1,7 @@
 """`tune check`: try the solver for real, and say what a race would take."""
 
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from tuner.experiment.evolve_plan import make_evolve_plan
@@ -28,7 +29,8 @@ def run_check(scenario: Scenario, options: Options) -> Result:
         Job(pool.ids[number], pool.candidates[number], instance, each, wants_output=True)
         for each in (seed, seed % 10**9 + 1)
     ]
-    with closing(open_runner(scenario, options.on_note, code_files(scenario).values())) as runner:
+    alone = scenario if scenario.cluster else replace(scenario, workers=1)
+    with closing(open_runner(alone, options.on_note, code_files(scenario).values())) as runner:
         runs = [_try(runner, ticket, job, scenario) for ticket, job in enumerate(jobs)]
     costs = [run["cost"] for run in runs]
     is_telling = None not in costs and not scenario.solver.cost_is_time

@@ -22,7 +22,7 @@ def describe_failures(ledger: Ledger, runs: list[Run]) -> dict[str, Any]:
     counts = Counter(run.status for run in runs)
     summary: dict[str, Any] = {status: counts[status] for status in (*_BROKEN, "timeout", "capped")}
     summary["rate"] = (counts["failed"] + counts["memout"]) / max(len(runs), 1)
-    summary |= {"example": None, "patterns": []}
+    summary |= {"runs": len(runs), "example": None, "patterns": []}
     if not summary["rate"]:
         return summary
     numbers = {id: number for number, id in enumerate(ledger.pool.ids)}

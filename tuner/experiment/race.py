@@ -20,7 +20,7 @@ DETAILS_INTERVAL_S = 10.0  # how fresh the report of a running race is
 def run_race(scenario: Scenario, options: Options, brute_factor: float | None = None) -> Result:
     with Session(scenario, options, writes_table=brute_factor is not None) as session:
         plan = make_plan(session.scenario, session.journal.records, brute_factor)
-        session.begin(plan.method)
+        session.begin(plan.method, factor=brute_factor)
         heat = main_heat(session, plan)
         standing = prefer_baseline(heat, heat.run())
         result = summarise(heat, standing, plan.budget)

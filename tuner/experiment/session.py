@@ -57,8 +57,11 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def begin(self, method: str, runner: Runner | None = None) -> None:
-        """Call once the plan is known to be sound. With a `runner`, the caller handles signals."""
+    def begin(self, method: str, runner: Runner | None = None, **flags: object) -> None:
+        """Call once the plan is known to be sound. With a `runner`, the caller handles signals.
+
+        `flags` are the command's own, stored so that a report can say how to repeat it.
+        """
         if runner is None:
             runner = open_runner(self.scenario, self.options.on_note, self._stamps)
             self._catch_signals()
@@ -72,7 +75,9 @@ class Session:
             "workers": self.scenario.workers,
             "scenario_file": file and str(file),
             "scenario": file and read_text(file),
-            "overrides": {
+            "config": self.scenario.config and read_text(self.scenario.config),
+            "overrides": {key: str(value) for key, value in flags.items() if value is not None}
+            | {
                 key: str(node)
                 for key, node in self.scenario.nodes.items()
                 if node.key.startswith("--")

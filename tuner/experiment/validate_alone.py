@@ -1,6 +1,7 @@
 """`tune validate`: the winner of a stored race, or any candidates named, against the baseline."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -53,6 +54,7 @@ def run_validation(
             "winner": done[0]["candidate"] if done else None,
             "validation": done[0] if done else None,
             "validations": done,
+            "journal_folder": os.path.relpath(folder, output),
         }
         wrong = _stored_result(folder).get("wrong_answers", ())
         write_runs(

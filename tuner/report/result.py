@@ -63,14 +63,13 @@ def print_validation(screen: Screen, validation: Entry, name: str = "The winner"
     interval = f"{validation['confidence']:.0%} interval"
     table = make_table("", "instances", "cost", "baseline", "gain", interval, "P(win)", "Bayes")
     for subdomain, entry in validation["subdomains"].items():
-        gain, ends = entry["symmetric_improvement"], entry["interval"]
         cells = [
             subdomain,
             str(entry["instances"]),
             words.number(entry["mean_cost"]),
             words.number(entry["baseline_mean_cost"]),
-            "-" if gain is None else f"{gain:+.3g}",
-            "-" if ends is None else f"{ends[0]:+.2g} to {ends[1]:+.2g}",
+            words.gain(entry["symmetric_improvement"]),
+            " to ".join(map(words.gain, entry["interval"] or [None])),
             words.percent(entry["p_win"]),
             words.percent(entry["p_win_bayes"]),
         ]
@@ -78,7 +77,7 @@ def print_validation(screen: Screen, validation: Entry, name: str = "The winner"
     screen.table(table)
     needed = f"a win needs over {validation['tau'] * 100:g}%"
     apart = f"{count(validation['runs'], 'test run')}, not in the budget"
-    screen.line((f"A gain of +1 is twice as good; {needed}. {apart}.", "dim"))
+    screen.line((f"A gain of +100% is twice as good; {needed}. {apart}.", "dim"))
     for note in words.validation_notes(validation):
         screen.line(note)
 
@@ -90,13 +89,15 @@ def _print_survivors(screen: Screen, result: Entry) -> None:
     screen.table(leaders_table(survivors[:SURVIVORS_SHOWN]))
     direction = "Higher is better. " if result["cost"]["maximised"] else ""
     screen.line((f"{direction}Costs on the tuning instances are optimistic.", "dim"))
+    if any(entry["shared_runs"] != entry["runs"] for entry in survivors[:SURVIVORS_SHOWN]):
+        screen.line(("Means cover different instances; `behind` compares shared ones.", "dim"))
 
 
 def _print_failures(screen: Screen, result: Entry, folder: Path | None) -> None:
     failures = result["failures"]
     labels = {"failed": "failed", "timeout": "timed out", "memout": "ran out of memory"}
     if kinds := [
-        f"{failures[status]:,} {label} ({failures[status] / result['runs']:.1%})"
+        f"{failures[status]:,} {label} ({failures[status] / failures['runs']:.1%})"
         for status, label in labels.items()
         if failures[status]
     ]:

@@ -30,6 +30,19 @@ def number(value: float | None, digits: int = 5) -> str:
     return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
+def rounded(value: float, digits: int = 2) -> str:
+    near = float(f"{value:.{digits}g}")
+    return f"{near:,.0f}" if 10**digits <= near < 1e9 else f"{near:g}"
+
+
+def gain(value: float | None) -> str:
+    """A symmetric improvement: +100% is twice as good."""
+    if value is None:
+        return "-"
+    sign = "+" if value > 0 else "\N{MINUS SIGN}" if value < 0 else ""
+    return f"{sign}{rounded(100 * abs(value), 2 if abs(value) < 1 else 3)}%"
+
+
 def percent(share: float | None) -> str:
     """Never rounds to certainty."""
     if share is None:
@@ -90,6 +103,8 @@ def caveats(result: Entry) -> list[str]:
         )
     if winner["runs"] < result["first_test"] and result["candidates"] > 1:
         notes.append(f"The winner rests on only {count(winner['runs'], 'run')}: little evidence.")
+    if any(e.get("chance_best", 0) > winner.get("chance_best", 1) for e in result["survivors"]):
+        notes.append("The winner has the best expected cost, but not the best chance.")
     if result.get("is_catching_up"):
         notes.append("The budget ended before the new candidates caught up: raise it, and go on.")
     if winner["failures"]:
@@ -129,7 +144,7 @@ def validation_notes(validation: Entry) -> list[str]:
         if entry["measure"] == "difference":
             notes.append(f"{label}costs reach zero, so the gain is a difference in mean costs.")
         if entry["one_distribution"] is False:
-            notes.append(f"{label}the gains do not look like one normal distribution (Lilliefors).")
+            notes.append(f"{label}the gains are not bell-shaped: consider more subdomains.")
     notes += [f"{a} and {b} look alike, and could be merged." for a, b in validation["could_merge"]]
     return [note if ": " in note or " look alike" in note else note.capitalize() for note in notes]
 
@@ -143,5 +158,5 @@ def specialist(name: str, entry: Entry, overall_id: str) -> str:
     start = f"{name}: {winner['id']} ({settings(winner)})."
     if not test:
         return f"{start} Without test instances it is unknown whether specialising pays."
-    gain = f"gain {test['symmetric_improvement']:+.3g}, chance of a win {percent(test['p_win'])}"
-    return f"{start} Specialising {'pays' if entry['pays'] else 'is not proven to pay'}: {gain}."
+    facts = f"gain {gain(test['symmetric_improvement'])}, chance of a win {percent(test['p_win'])}"
+    return f"{start} Specialising {'pays' if entry['pays'] else 'is not proven to pay'}: {facts}."

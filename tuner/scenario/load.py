@@ -73,6 +73,7 @@ def build_scenario(
     solver_keys, config = _with_config(keys["solver"], folder)
     solver = solvers.read_solver(keys["solver"], solver_keys, folder)
     fields = {key: read(keys[key]) for key, read in _SETTINGS.items() if key in keys}
+    fields["config"] = config["solver"].file if config else None
     if solver.table:
         fields |= {"deterministic": True, "workers": 1}
         if "budget" in fields and fields["budget"].solver_time_s and "cost" not in solver_keys:

@@ -63,6 +63,7 @@ class Scenario:
     space: Space
     instances: list[Instance]
     weights: dict[str, float]
+    config: Path | None = None  # the file that `solver` names
     test_instances: list[Instance] = field(default_factory=list)
     baseline: Candidate | None = None
     candidates: list[Candidate] = field(default_factory=list)

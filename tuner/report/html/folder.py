@@ -11,8 +11,6 @@ from tuner.experiment.folder import DETAILS, RESULT, VALIDATION
 from tuner.journal.records import FILE_NAME, FORMAT, TEST, Records, read_records
 from tuner.report.words import Entry
 
-_USUAL_FOLDERS = ("race", "brute", "evolve")  # where `tune validate` looks for a race
-
 
 @dataclass(frozen=True)
 class Folder:
@@ -69,7 +67,8 @@ def read_folder(path: Path) -> Folder:
         raise InputError(f"{FILE_NAME if details else DETAILS} is missing", remedy, path)
     validations = stored.get("validations", [])
     if validations and not records.starts:
-        records = _journal_beside(path, validations[0])
+        theirs = _read_journal(path / stored["journal_folder"])
+        records = theirs if _holds_runs_of(theirs, validations[0]) else records
     return Folder(path, records, {}, {}, validations)
 
 
@@ -87,15 +86,6 @@ def _race_validations(path: Path, result: Entry, records: Records) -> list[Entry
         if validation["runs"] > known["runs"]:
             by_candidate[validation["candidate"]["id"]] = validation
     return list(by_candidate.values())
-
-
-def _journal_beside(path: Path, validation: Entry) -> Records:
-    for name in _USUAL_FOLDERS:
-        with suppress(InputError):
-            records = _read_journal(path.resolve().parent / name)
-            if _holds_runs_of(records, validation):
-                return records
-    return Records()
 
 
 def _holds_runs_of(records: Records, validation: Entry) -> bool:

@@ -7,6 +7,7 @@ from math import expm1
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from tuner.report import words
 from tuner.report.html import formats
 from tuner.report.html.axis import Axis
 from tuner.report.html.folder import Folder
@@ -31,12 +32,10 @@ class Estimates:
     is_ratio: bool  # then the effects are logarithms
 
     def text(self, gap: float) -> str:
-        size = formats.rounded(abs(gap))
+        size = words.rounded(abs(gap))
         if self.is_ratio:
             excess = expm1(min(abs(gap), _LARGEST_LOG))
-            size = (
-                f"{formats.rounded(100 * excess)}%" if excess < 1.5 else formats.times(1 + excess)
-            )
+            size = f"{words.rounded(100 * excess)}%" if excess < 1.5 else formats.times(1 + excess)
         return f"{size} {'better' if gap < 0 else 'worse'}"
 
 
