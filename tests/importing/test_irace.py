@@ -177,6 +177,13 @@ def test_conditions_mean_what_they_mean_in_r(project, irace, condition, holds_fo
     assert {c.get("x") for c in grid(imported(project)[0]) if "y" in c} == holds_for
 
 
+def test_surprising_comparisons_are_named_by_line(project, irace):
+    irace(parameters='a "" o (0.0001, 2)\nb "" i (1, 3) | a != 0.0001\nc "" c (x) | a < b')
+    said = imported(project)[1]
+    assert "parameters.txt:2: irace compares text, and no value of a is spelt 1e-04" in said
+    assert "parameters.txt:3: a is compared with another parameter" in said
+
+
 def test_dependent_bounds(project, irace):
     lines = 'k "" i (1, "min(w / 2, 3)")\nw "" i (2, 8) | on == "y"\non "" c (y, n)'
     irace(parameters=lines)

@@ -79,7 +79,7 @@ class _Rewriter:
     def membership(self, subject: Term, members: Term) -> _Text:
         constants = vector(members, {}, self.at)
         if name := self.listed(subject):
-            items = [self.value(value) for value in self.equal_values(name, constants)]
+            items = [quoted(value, self.at) for value in self.equal_values(name, constants)]
             left = own_name(name)
         else:
             items = [self.constant(constant).text for constant in constants]
@@ -96,7 +96,11 @@ class _Rewriter:
         sign, (subject, other) = term.call, term.arguments
         if not self.listed(subject):
             sign, subject, other = _MIRRORED.get(sign, sign), other, subject
-        if not (name := self.listed(subject)) or names_in(other):
+        if not (name := self.listed(subject)):
+            return None
+        if names_in(other):
+            text = f"{name} is compared with another parameter: as a number here, as text in irace"
+            self.draft.note(self.at, text)
             return None
         constants = vector(other, {}, self.at)
         if len(constants) != 1 or constants[0] is None:
@@ -108,7 +112,7 @@ class _Rewriter:
             values = self.equal_values(name, constants)
         if not values:  # always false, or always true, but still unknown if it is inactive
             return _Text(f"{own} {'!=' if sign == '==' else '=='} {own}", _COMPARISON)
-        text = " or ".join(f"{own} {sign} {self.value(value)}" for value in values)
+        text = " or ".join(f"{own} {sign} {quoted(value, self.at)}" for value in values)
         return _Text(text, _OR if len(values) > 1 else _COMPARISON)
 
     def listed(self, term: Term) -> str | None:
@@ -135,6 +139,3 @@ class _Rewriter:
         meaning = ", ".join(values) or "no value"
         self.draft.note(self.at, f"irace orders text, so {name} {sign} {bound} means: {meaning}")
         return values
-
-    def value(self, value: str) -> str:
-        return quoted(value, self.at)
