@@ -252,3 +252,28 @@ def test_any_costs_keep_the_contract(candidates, steps, runs, pending_runs, valu
     assert sorted([*standing.survivors, *standing.exits]) == list(range(candidates))
     again = driver.resumed()
     assert (again.race().survivors[0], again.blocks) == (standing.survivors[0], [])
+
+
+def run_times(seed):
+    """Most candidates time out on the hard half of the instances; candidate 7 is the quickest."""
+    rng = np.random.default_rng(seed)
+    slowness = np.where(np.arange(40) % 8 == 7, 1.5, 60.0)
+    slowness[7] = 1.0
+    times_s = rng.choice([0.01, 2.0], (500, 1)) * slowness * rng.lognormal(0, 0.2, (500, 40))
+    return np.where(times_s < 100, times_s, 1000.0)
+
+
+def test_capping_finds_the_same_winner_in_less_time():
+    plain = on_matrix(run_times(0), 400, endless=True)
+    capping = on_matrix(run_times(0), 400, endless=True, cap_limit_s=100.0, timeout_cost=1000.0)
+    assert plain.race().survivors[0] == capping.race().survivors[0] == 7
+    assert capping.spent_s < 0.7 * sum(min(cost, 100) for cost, _ in plain.stored.values())
+
+
+@pytest.mark.parametrize("first_s", [3, 30])
+def test_a_slow_first_run_is_finished_before_it_counts(first_s):
+    costs = [[first_s, 2]] + [[1, 2]] * (2 * first_s - 2)
+    for seed in range(4):
+        driver = on_matrix(costs, 1000, cap_limit_s=100.0, timeout_cost=1000.0, seed=seed)
+        assert driver.race().survivors[0] == 0
+        assert driver.stored[0, 0] == (first_s, False)

@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from tuner.methods.protocol import Field
-from tuner.stats.arrays import Floats
+from tuner.stats.arrays import Floats, Ints
 
 FREQUENCIES = np.array([2.5, 6.0])  # radians over a parameter's range: a trend and a bend
 AMPLITUDES = np.sqrt(np.array([0.85, 0.15]) / 3)
@@ -22,7 +22,9 @@ NAMED_NUMBER_SHARE = 0.15
 PRIOR_OWN = 0.03
 PRIOR_TOTAL_RELEVANCE = 2.0
 PRIOR_LOG_SD = 1.3
-PRIOR_OWN_LOG_SD = 1.3
+LEVEL_N = 1.0
+LEVEL_SD = 1.0
+TAIL = 1.0
 
 
 class Embedding:
@@ -42,6 +44,18 @@ class Embedding:
         self.aspects = np.array(aspects, dtype=np.int64)  # the aspect of each coordinate
         typical = min(0.4, PRIOR_TOTAL_RELEVANCE / max(len(field.levels), 1))
         self.prior_relevance = typical * np.array(shares)
+        self._field = field
+        self._listed: Floats | None = None
+        if not field.is_open:
+            places = self(field.points)
+            varied = np.ptp(places, axis=0) > 0
+            self._listed = np.ascontiguousarray(places[:, varied])
+            self.aspects = self.aspects[varied]
+
+    def of(self, candidates: Ints) -> Floats:
+        if self._listed is None:
+            return self(self._field.points[candidates])
+        return self._listed[candidates]
 
     def __call__(self, points: Floats) -> Floats:
         positions = points[:, self._ordered]
@@ -79,22 +93,21 @@ class Kernel:
 
     def between(self, left: Floats, right: Floats) -> Floats:
         """The shared covariance between two sets of embedded candidates."""
-        weights = self.relevance[self.embedding.aspects]
+        weights = self.relevance[self.embedding.aspects].astype(left.dtype)
+        right = right.astype(left.dtype, copy=False)
         exponent = left @ (2 * weights * right).T
         exponent -= (left**2 @ weights)[:, None]
-        exponent -= right**2 @ weights - np.log(self.shared)
+        exponent -= right**2 @ weights - float(np.log(self.shared))
         return np.exp(exponent, out=exponent)
 
     def fitted(self, places: Floats, means: Floats, variances: Floats, effort: int) -> "Kernel":
         """Move towards the most probable kernel, given noisy means of embedded candidates."""
         centre = Kernel.prior(self.embedding)._logs()
-        spread = np.full(len(centre), PRIOR_LOG_SD)
-        spread[1] = PRIOR_OWN_LOG_SD
 
         def loss(logs: Floats) -> tuple[float, Floats]:
             misfit, gradient = self._with_logs(logs)._misfit(places, means, variances)
-            surprise = (logs - centre) / spread
-            return misfit + surprise @ surprise / 2, gradient + surprise / spread
+            surprise, slope = _surprise(logs - centre)
+            return misfit + surprise, gradient + slope
 
         bounds = np.column_stack([centre - 7, centre + 5])
         options = {"maxfun": effort, "maxiter": effort, "ftol": 1e-4}
@@ -126,6 +139,20 @@ class Kernel:
         by_aspect = np.bincount(self.embedding.aspects, by_coordinate, len(self.relevance))
         gradient = np.concatenate([[totals.sum(), own_gradient], self.relevance * by_aspect])
         return means @ pull / 2 - np.log(np.diag(root)).sum(), gradient
+
+
+def _surprise(shifts: Floats) -> tuple[float, Floats]:
+    """The negative log prior of a kernel's logs, less their centre, and its gradient.
+
+    Relevances scatter around a common level, with heavy tails: often only a few parameters matter.
+    """
+    sizes = shifts[:2] / PRIOR_LOG_SD
+    level = shifts[2:].sum() / (len(shifts) - 2 + LEVEL_N)
+    apart = shifts[2:] - level
+    pulls = TAIL * np.tanh(apart)
+    surprise = sizes @ sizes / 2 + TAIL * np.log(np.cosh(apart)).sum() + (level / LEVEL_SD) ** 2 / 2
+    pulls += (level / LEVEL_SD**2 - pulls.sum()) / (len(apart) + LEVEL_N)
+    return surprise, np.concatenate([sizes / PRIOR_LOG_SD, pulls])
 
 
 def inverse_root(matrix: Floats) -> Floats:

@@ -11,14 +11,15 @@ from tuner.methods.guided.scores import nearby_sums, score_runs
 from tuner.methods.protocol import Setup
 from tuner.stats.arrays import Floats, Ints
 
-ANCHORS = 200
-KERNEL_SAMPLE = 200
-KERNEL_GROWTH = 1.8  # the kernel is fitted again when the runs have grown by this factor
-KERNEL_EFFORT = 6
+ANCHORS = 240
+KERNEL_SAMPLE = 320
+KERNEL_GROWTH = 1.5  # the kernel is fitted again when the runs have grown by this factor
+KERNEL_EFFORT = 8
 FIRST_NOISE = 0.6
 LEAST_NOISE = 1e-6
 NOISE_PRIOR_RUNS = 20.0
 NOISE_WINDOW = 0.5
+HET = 0.7
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,18 @@ def fit_again(runs: Runs, setup: Setup, embedding: Embedding, last: Model | None
 
 def _fit(runs: Runs, setup: Setup, embedding: Embedding, last: Model | None, effort: int) -> Model:
     points = setup.field.points[runs.candidates]
-    places = embedding(points)
-    scores = score_runs(runs, setup)
+    places = embedding.of(runs.candidates)
+    scored = score_runs(runs, setup)
+    scores, say = scored.values, scored.says
     kernel = last.kernel if last else Kernel.prior(embedding)
     noise = _carry_noise(last, runs)
     anchors = _representatives(runs, points, ANCHORS)
-    posterior = Posterior(kernel, runs, scores, places, noise, anchors)
+    posterior = Posterior(kernel, runs, scores, say, places, noise, anchors)
 
     means = posterior.tried.means
-    weights = 1 / noise[runs.columns]
-    residuals = runs.contrasts(scores - means[runs.columns], weights)
-    freedom = runs.column_sums(1 - weights / runs.row_sums(weights)[runs.rows])
+    weights = say / noise[runs.columns]
+    residuals = say * runs.contrasts(scores - means[runs.columns], weights)
+    freedom = runs.column_sums(say * (1 - weights / runs.row_sums(weights)[runs.rows]))
     noise = _estimate_noise(runs, posterior.tried, residuals, freedom, noise)
     kernel_runs = last.kernel_runs if last else len(scores)
     if effort:
@@ -102,4 +104,5 @@ def _estimate_noise(
         nearby_sums(freedom[order], NOISE_WINDOW, 8) + 5
     )
     own = (squares + NOISE_PRIOR_RUNS * peers) / (freedom + NOISE_PRIOR_RUNS)
+    own = own**HET * pooled ** (1 - HET)
     return np.maximum(own, LEAST_NOISE)

@@ -4,6 +4,7 @@ score = level of the step + f(candidate) + noise. f is exact at a few hundred *a
 candidate is its projection on them plus an independent remainder. So time is linear in the runs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from tuner.methods.guided.runs import Runs
 from tuner.stats.arrays import Floats, Ints
 
 ROWS_AT_ONCE = 4096
+DW = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Estimates:
 
     def variances_from(self, reference: Floats) -> Floats:
         """The variance of each f less a quantity with the `reference` loadings."""
-        apart = self.loadings - reference
+        apart = self.loadings - _rough(reference)
         return np.einsum("ij,ij->i", apart, apart) + self.remainders
 
     def gaps_in_sd(self, leader: int) -> Floats:
@@ -46,8 +48,9 @@ class Estimates:
 
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
         """Joint deviations from the means, a row for each draw, in opposite pairs."""
-        half = rng.standard_normal((count // 2, self.loadings.shape[1])) @ self.loadings.T
-        half += np.sqrt(self.remainders) * rng.standard_normal(half.shape)
+        normals = rng.standard_normal((count // 2, self.loadings.shape[1]), np.float32)
+        half = normals @ self.loadings.T
+        half += np.sqrt(self.remainders) * rng.standard_normal(half.shape, np.float32)
         return np.concatenate([half, -half])
 
 
@@ -59,6 +62,7 @@ class Posterior:
         kernel: Kernel,
         runs: Runs,
         scores: Floats,
+        say: Floats,
         places: Floats,
         noise: Floats,
         anchors: Ints,
@@ -72,33 +76,51 @@ class Posterior:
         remainders[anchors] = 0.0
 
         # A remainder is common to a candidate's runs, so it limits what they say about the rest.
-        run_variances = noise + runs.column_counts * remainders
-        weights = 1 / run_variances[runs.columns]
+        run_variances = noise + runs.column_sums(say) * remainders
+        weights = say / run_variances[runs.columns]
         self._spread = inverse_root(_precision(runs, features, weights)).T
+        self._rough_spread = _rough(self._spread)
         pull = features.T @ runs.column_sums(weights * runs.contrasts(scores, weights))
         self._centre = self._spread @ (pull @ self._spread)
 
         means = features @ self._centre
-        misses = runs.column_sums(runs.contrasts(scores - means[runs.columns], weights))
+        misses = runs.column_sums(say * runs.contrasts(scores - means[runs.columns], weights))
         kept = noise / run_variances
         self.tried = Estimates(
             means + misses * remainders / run_variances,
-            kept[:, None] * (features @ self._spread),
+            _rough(kept[:, None] * features) @ self._rough_spread,
             kept * remainders,
         )
 
     def untried(self, places: Floats) -> Estimates:
-        features, remainders = self._project(self._kernel.between(places, self._anchor_places))
-        return Estimates(features @ self._centre, features @ self._spread, remainders)
+        features, remainders = self._project(self._covariance(places))
+        return Estimates(features @ self._centre, _rough(features) @ self._rough_spread, remainders)
 
     def untried_means(self, places: Floats) -> Floats:
         """Only the means, which is several times faster."""
-        return self._kernel.between(places, self._anchor_places) @ (self._whiten @ self._centre)
+        return self._covariance(places) @ (self._whiten @ self._centre)
+
+    def plausible_functions(
+        self, count: int, rng: np.random.Generator
+    ) -> Callable[[Floats], Floats]:
+        """Draws of f, as one function from places to a column of values for each draw."""
+        widths = np.linspace(0, DW, count)
+        normals = widths * rng.standard_normal((len(self._centre), count))
+        coefficients = self._whiten @ (self._centre[:, None] + self._spread @ normals)
+        return lambda places: self._covariance(places) @ coefficients
+
+    def _covariance(self, places: Floats) -> Floats:
+        return self._kernel.between(_rough(places), self._anchor_places)
 
     def _project(self, covariance: Floats) -> tuple[Floats, Floats]:
-        features = covariance @ self._whiten
+        features = covariance @ self._whiten.astype(covariance.dtype, copy=False)
         explained = np.einsum("ij,ij->i", features, features)
         return features, np.maximum(self._kernel.shared + self._kernel.own - explained, 0.0)
+
+
+def _rough(values: Floats) -> Floats:
+    """Single precision doubles the speed, and is enough wherever nothing is inverted."""
+    return values.astype(np.float32, copy=False)
 
 
 def _precision(runs: Runs, features: Floats, weights: Floats) -> Floats:

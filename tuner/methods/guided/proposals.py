@@ -7,10 +7,10 @@ from tuner.methods.guided.model import Model
 from tuner.methods.protocol import Field
 from tuner.stats.arrays import Floats
 
-PARENTS = 12
-GENERATIONS = 4
+PARENTS = 24
+GENERATIONS = 5
 BROOD = 150
-KEPT = 30  # of each generation
+KEPT = 20  # of each generation
 SCATTERED = 40
 
 
@@ -26,17 +26,15 @@ def space_filling(field: Field, count: int, rng: np.random.Generator) -> Floats:
 
 def propose(field: Field, model: Model, embedding: Embedding, rng: np.random.Generator) -> Floats:
     """Untried points: some anywhere, and the best of a short evolution on the model."""
-    best = np.argsort(model.posterior.tried.means)[:PARENTS]
     known = field.points[model.runs.candidates]
-    parents, parent_means = known[best], model.posterior.tried.means[best]
+    functions = model.posterior.plausible_functions(PARENTS, rng)
     found = [space_filling(field, SCATTERED, rng)]
+    parents = np.vstack([known[np.argsort(model.posterior.tried.means)[:BROOD]], found[0]])
+    parents = parents[functions(embedding(parents)).argmin(axis=0)]
     for _ in range(GENERATIONS):
-        brood = field.repair(_offspring(parents, field, rng))
-        means = model.posterior.untried_means(embedding(brood))
-        found += [brood[np.argsort(means)[:KEPT]], brood[:KEPT]]
-        parents, parent_means = np.vstack([parents, brood]), np.append(parent_means, means)
-        best = np.argsort(parent_means)[:PARENTS]
-        parents, parent_means = parents[best], parent_means[best]
+        brood = np.vstack([parents, field.repair(_offspring(parents, field, rng))])
+        parents = brood[functions(embedding(brood)).argmin(axis=0)]
+        found += [parents, brood[PARENTS : PARENTS + KEPT]]
     return _unknown(np.vstack(found), known)
 
 

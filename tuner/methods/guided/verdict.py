@@ -11,7 +11,9 @@ from tuner.methods.guided.runs import Runs
 from tuner.methods.protocol import Setup, Standing
 from tuner.stats.arrays import Bools, Floats, Ints
 
+PLAUSIBLE = 256
 DRAWS_AT_ONCE = 256
+FINAL_DRAWS = 2048
 NO_CHANCE_SD = 4.0
 SETTLED_SHARE = 0.01  # of 1 - confidence: the race is looked at often, and tails may be heavy
 
@@ -95,8 +97,12 @@ def chances_of_best(
     return np.bincount(plausible[np.concatenate(lowest)], minlength=len(gaps_in_sd)) / draws
 
 
-def standing_of(rivals: Rivals, chances: Floats, confidence: float) -> Standing:
+def standing_of(
+    rivals: Rivals, confidence: float, rng: np.random.Generator, final: bool
+) -> Standing:
     """The leader, its twins, and the fewest others that together hold the best with confidence."""
+    most, draws = (len(rivals.candidates), FINAL_DRAWS) if final else (PLAUSIBLE, DRAWS_AT_ONCE)
+    chances = chances_of_best(rivals.estimates, rivals.gaps_in_sd, most, draws, rng)
     chances = np.where(rivals.twins, chances[rivals.twins].mean(), chances)
     behind = np.arange(len(chances)) != rivals.leader
     order = np.lexsort((rivals.estimates.means, -chances, ~rivals.twins, behind))
