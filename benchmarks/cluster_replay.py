@@ -31,6 +31,7 @@ MEDIAN_S = 2.0
 class SimulatedRunner:
     def __init__(self, scenario: Scenario, sigma: float) -> None:
         self.slots = scenario.workers
+        self.slots_by_kind = {"simulated": self.slots}  # which makes it a cluster
         self.now_s = self.busy_s = 0.0
         self._table, self._sigma = TableRunner(scenario), sigma
         self._random = random.Random(scenario.seed)

@@ -77,6 +77,7 @@ class ShiftingRunner:
 
     def __init__(self, seed):
         self._random, self._jobs = random.Random(seed), {}
+        self._most_slots = 40 if seed % 2 else 6
         self.slots_by_kind, self.made = {"1": 3}, 0
 
     @property
@@ -91,7 +92,7 @@ class ShiftingRunner:
     def wait(self, timeout_s):
         if self._random.random() < 0.1:
             kinds = self._random.sample(["1", "10", "100"], self._random.randint(0, 3))
-            self.slots_by_kind = {kind: self._random.randint(1, 6) for kind in kinds}
+            self.slots_by_kind = {kind: self._random.randint(1, self._most_slots) for kind in kinds}
         ended = []
         for ticket, job in list(self._jobs.items()):
             if job.kind not in self.slots_by_kind:

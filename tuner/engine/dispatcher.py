@@ -8,13 +8,13 @@ import numpy as np
 
 from tuner.engine.flights import Flights
 from tuner.engine.ledger import Ledger
-from tuner.engine.loop import lookahead_runs
+from tuner.engine.loop import EAGER_FROM_SLOTS, eager_lookahead_runs, lookahead_runs
 from tuner.engine.meter import Meter
 from tuner.engine.pending import Pending
 from tuner.journal.records import TEST, Step
 from tuner.methods.protocol import Block, Method, Outcome
 from tuner.runners.messages import Result
-from tuner.runners.protocol import LOST, Job, Runner
+from tuner.runners.protocol import LOST, Job, MixedRunner, Runner
 from tuner.stats.arrays import Ints
 
 
@@ -36,6 +36,7 @@ class Dispatcher:
         # same costs could give another result. Measured times never repeat anyway.
         self._in_lockstep = method.adaptive and not ledger.scenario.solver.cost_is_time
         self._asked_in_vain = False
+        self._may_be_eager = method.adaptive and isinstance(runner, MixedRunner)
 
     def has_pending(self) -> bool:
         return bool(self._pending)
@@ -43,16 +44,19 @@ class Dispatcher:
     def has_room(self) -> bool:
         if not self._pending:
             return True
-        oldest, newest = self._pending[0], self._pending[-1]
+        oldest, newest = self._next_to_tell(), self._pending[-1]
         ahead = self._pending_runs - oldest.size
         lookahead = lookahead_runs(max(self.runner.slots, 1), self.meter.budget.runs)
-        if self._in_lockstep:
+        if self._in_lockstep and not self._is_eager():
             return ahead < lookahead and not self._asked_in_vain
         effort = self.ledger.scenario.effort
         if effort and not self.method.adaptive and newest.step.effort != effort.values[-1]:
             return False  # the next step's effort depends on who survives this one
         needs_no_slot = not newest.to_start or self.flights.is_held_up(newest.step)
         is_idle = self.flights.has_free_slot() and needs_no_slot and bool(oldest.waiting)
+        if self._is_eager():
+            most = eager_lookahead_runs(self.runner.slots, self.meter.budget.runs)
+            return is_idle and ahead < most
         # One hung run must not let the others spend the whole budget on unraced candidates.
         most = max(2 * lookahead, min(self.meter.expected_runs(), 10**5) // 10)
         return is_idle and lookahead > 0 and ahead < most
@@ -78,12 +82,12 @@ class Dispatcher:
         for listener in self.on_tick:
             listener()
         self._start_runs()
-        oldest = self._pending[0]
+        oldest = self._next_to_tell()
         can_go_on = len(self.flights) > 0 or (not self.runner.slots and self.meter.free_runs() > 0)
         if oldest.waiting and can_go_on:
             self.land()
             return None
-        self._pending.popleft()
+        self._pending.remove(oldest)
         self._pending_runs -= oldest.size
         self._runs_before_pending += oldest.runs_started
         self._asked_in_vain = False
@@ -106,6 +110,19 @@ class Dispatcher:
             self.land()
             for listener in self.on_tick:
                 listener()
+
+    def _is_eager(self) -> bool:
+        """A large cluster cannot wait for its slowest run, so it gives up exact repeatability."""
+        return self._may_be_eager and self.runner.slots >= EAGER_FROM_SLOTS
+
+    def _next_to_tell(self) -> Pending:
+        """The oldest block; when eager, any finished one that is the oldest on its step."""
+        passed: set[int] = set()
+        for pending in self._pending if self._is_eager() else ():
+            if not pending.waiting and pending.step.number not in passed:
+                return pending
+            passed.add(pending.step.number)
+        return self._pending[0]
 
     def _aimed(self, pending: Pending) -> Pending:
         companions = [] if pending.then else self.companions(pending.block.step)

@@ -104,7 +104,8 @@ class Standing:
 
 
 class Method(Protocol):
-    """Blocks are told in the order in which they were asked, and several may be pending."""
+    """Several blocks may be pending. They are told in the order in which they were asked, but on
+    a large cluster an adaptive method can rely on that only among the blocks of one step."""
 
     adaptive: bool
     """True if what is asked depends on what was told so far. Such a method is given its history

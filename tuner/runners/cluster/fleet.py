@@ -35,8 +35,7 @@ class Fleet:
         if cluster.batch:
             check_site(cluster.batch, cluster.node)
         self.folder = self._make_folder()
-        if not cluster.batch:
-            cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        cleanup.callback(self._remove_folder)
         self.security = Security.temporary()
         self._flags = self._write_keys(cleanup)
         self._flags += ["--no-dashboard", "--dashboard-address", _PAGES_ADDRESS]
@@ -72,6 +71,10 @@ class Fleet:
         except OSError as error:
             problem = f"cannot write to {error.filename} ({error.strerror})"
             raise self._cluster.node.error(problem, "Set `folder` to a shared folder.") from None
+
+    def _remove_folder(self) -> None:
+        if not (self._cluster.batch and self._launched):  # batch jobs' logs are worth keeping
+            shutil.rmtree(self.folder, ignore_errors=True)
 
     def _write_keys(self, cleanup: ExitStack) -> list[str]:
         flags = ["--protocol", "tls"]
