@@ -99,6 +99,7 @@ def test_the_folder_can_move(project, tmp_path_factory, monkeypatch):
         (lambda p: p.scenario(instances="data", time_limit=5), "time_limit"),
         (lambda p: p.scenario({"flag": "{name}=0{value}"}, instances="data"), "solver.flag"),
         (lambda p: p.solver(NOISY + "\n"), "executable ./solve"),
+        (lambda p: p.scenario(), "whole set of instances"),
         (lambda p: p.write("data/a", "2"), "instance file data/a"),
     ],
 )

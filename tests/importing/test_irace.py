@@ -111,7 +111,7 @@ def test_version_3_files(project, irace):
         project.write(f"Instances/{name}", name)
     scenario, said = imported(project)
     assert len(grid(scenario)) == 3 and "scenario.txt:3: digits" in said
-    assert scenario.solver.command[:4] == ("sh", "-e", "./target-runner", "{candidate}")
+    assert scenario.solver.command[:4] == ("sh", "-e", "./target-runner", "{candidate_number}")
     assert [i.name for i in scenario.instances] == [f"Instances/{name}" for name in "abc"]
 
 

@@ -15,7 +15,7 @@ from tuner.journal.records import Records
 from tuner.scenario.model import Scenario
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".jar", ".pl", ".rb", ".r", ".js", ".jl", ".lua", ".m", ".dll")
-_REMEDY = "Undo the change to resume, or start again with --fresh (the old results are kept)."
+_REMEDY = "Undo the change to resume, choose another --output, or move them aside with --fresh."
 
 
 def fingerprint(scenario: Scenario) -> dict[str, Any]:
@@ -62,7 +62,10 @@ def refuse_changes(records: Records, now: dict[str, Any], scenario: Scenario, fo
         for label, before in start["code"].items():
             if now["code"].get(label) != before:
                 raise refuse(f"the solver's {label} has changed")
-    for instance in scenario.instances + scenario.test_instances:
+    instances = scenario.instances + scenario.test_instances
+    if records.runs and not any(instance.name in records.instances for instance in instances):
+        raise refuse("the whole set of instances has changed")
+    for instance in instances:
         if stored := records.instances.get(instance.name):
             is_untouched = stored["stamp"] == (
                 stamp(instance.argument) if instance.is_file else None

@@ -136,6 +136,7 @@ class RequestBuilder:
             "instance_words": job.instance.argument,
             "instance_number": self._numbers[job.instance.name],
             "candidate": job.candidate_id,
+            "candidate_number": job.candidate_id.removeprefix("c"),
             "seed": str(job.seed),
             "time_limit": plain_decimal(limit_s) if "time_limit" in self._used and limit_s else "",
             "scratch": SCRATCH,

@@ -103,7 +103,7 @@ class InstanceReader:
         paths = [self.folder / path for path in sorted(found)]
         files = [self._file(path, os.path.isabs(pattern)) for path in paths if path.is_file()]
         if not files:
-            remedy = f"{_RELATIVE} For names that are not files, write a list: [{node.text()}]"
+            remedy = f"Put the instances there. {_RELATIVE} Other names go in a list: [a, b]"
             raise node.error(f"no file matches {self.folder / pattern}", remedy)
         return files
 

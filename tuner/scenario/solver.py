@@ -22,7 +22,13 @@ _FOR_COMMANDS = ("flag", "config_file", "success_codes", "success", "answer")
 KEYS: tuple[str, ...] = (*KINDS, *_FOR_COMMANDS, "config", "options", "env", "cost", "maximize")
 KEYS += ("measures", "on_timeout", "penalty", "grace", "workdir")
 PLACEHOLDERS: tuple[str, ...] = ("instance", "seed", "time_limit", "params", "scratch")
-PLACEHOLDERS += ("config_file", "candidate", "instance_number", "instance_words")
+PLACEHOLDERS += (
+    "config_file",
+    "candidate",
+    "candidate_number",
+    "instance_number",
+    "instance_words",
+)
 CLOCKS = ("time", "wall_time")
 _SHELL_SIGNS = ("|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&")
 

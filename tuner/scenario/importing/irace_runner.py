@@ -18,7 +18,7 @@ from tuner.scenario.importing.results import (
 _USUAL = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
 _ACLIB = "--instance {instance} --seed {seed} --config {targetRunnerArgs}"
 _PLACEHOLDERS = {
-    "{configurationID}": "{candidate}",
+    "{configurationID}": "{candidate_number}",
     "{instanceID}": "{instance_number}",
     "{seed}": "{seed}",
     "{targetRunnerArgs}": "{params}",
