@@ -3,12 +3,14 @@
     python benchmarks/evolve.py [vertex-cover tsp knapsack equalizer noise]
 
 Results go to results/, so a second call only prints. `noise` counts false gains.
+The solvers are called in this process. The runs and results are those of `tune evolve`, without
+the fork for each run, which takes far longer than these solvers do.
 """
 
 import random
-import resource
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -16,7 +18,12 @@ from tuner.experiment.evolve import run_evolution
 from tuner.experiment.folder import default_folder
 from tuner.experiment.session import Options
 from tuner.experiment.validate_alone import run_validation
+from tuner.runners.function import find
+from tuner.runners.messages import Result
+from tuner.runners.protocol import Job
+from tuner.runners.requests import RequestBuilder
 from tuner.scenario.load import build_scenario, load_scenario
+from tuner.scenario.model import Scenario
 from tuner.scenario.node import python_node
 from tuner.stats.means import mean_margin
 
@@ -28,17 +35,38 @@ RIVALS = {
     "knapsack": ["priority=p / w"],
     "equalizer": ["error=4 * b ** 3 - 2 * b ** 2 * sign(b) - b"],
 }
-NOISE_TRIALS = 20
+NOISE_TRIALS = 40
+
+
+class InProcessRunner:
+    slots = 1
+
+    def __init__(self, scenario: Scenario, *_: object) -> None:
+        self._solve, self._builder = find(scenario.solver.python), RequestBuilder(scenario)
+        self._done: list[tuple[int, Result]] = []
+
+    def submit(self, ticket: int, job: Job) -> None:
+        returned = self._solve(*self._builder.request(job).call)
+        facts = returned if isinstance(returned, dict) else {"cost": returned}
+        answer = str(facts["answer"]) if "answer" in facts else None
+        self._done.append((ticket, Result("ok", float(facts["cost"]), answer=answer)))
+
+    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+        done, self._done = self._done, []
+        return done
+
+    def close(self) -> None:
+        self._done.clear()
+
+    abandon = close
 
 
 def compare(name: str) -> None:
     scenario = load_scenario(SCENARIOS / f"evolve-{name}.yaml")
     options = Options(default_folder(scenario, "evolve"))
-    before_s = cpu_s()
     result = run_evolution(scenario, options)
     print(
         f"\n{name}: {result['runs']} runs, {result['candidates']} formulas, "
-        f"{cpu_s() - before_s:.0f} CPU s in this call; "
         f"accepted: {result['validation']['accepted']}"
     )
     ours = show(result["validation"])
@@ -61,11 +89,6 @@ def with_margin(values: np.ndarray) -> str:
     return f"{values.mean():+.3f} ± {mean_margin(values, 0.95):.3f}"
 
 
-def cpu_s() -> float:
-    users = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    return sum(usage.ru_utime + usage.ru_stime for usage in map(resource.getrusage, users))
-
-
 def noise(params: dict, instance: str, seed: int, time_limit: None) -> float:
     return random.Random(f"{params['f']} {seed}").uniform(100, 200)
 
@@ -73,7 +96,7 @@ def noise(params: dict, instance: str, seed: int, time_limit: None) -> float:
 def count_false_gains() -> None:
     """Every formula has the same distribution of costs, so any gain is false."""
     document = {
-        "solver": {"python": f"{Path(__file__).name}:noise"},
+        "solver": {"python": f"{Path(__file__).resolve()}:noise"},
         "parameters": {"f": {"formula": ["x", "y"]}},
         "baseline": {"f": "x"},
         "instances": [f"i{number}" for number in range(100)],
@@ -81,7 +104,7 @@ def count_false_gains() -> None:
         "budget": 400,
     }
     scenarios = (
-        build_scenario(python_node(document | {"seed": seed}), Path(__file__).parent.resolve())
+        build_scenario(python_node(document | {"seed": seed}), Path.cwd())
         for seed in range(NOISE_TRIALS)
     )
     results = [run_evolution(scenario, Options()) for scenario in scenarios]
@@ -91,5 +114,6 @@ def count_false_gains() -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*RIVALS, "noise"]:
-        count_false_gains() if name == "noise" else compare(name)
+    with patch("tuner.experiment.session.open_runner", InProcessRunner):
+        for name in sys.argv[1:] or [*RIVALS, "noise"]:
+            count_false_gains() if name == "noise" else compare(name)

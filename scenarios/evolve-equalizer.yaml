@@ -14,8 +14,8 @@ instances:
     hard: {generator: channel-hard, count: 150}
 test_instances:
   subdomains:
-    easy: {generator: channel-easy, count: 100}
-    medium: {generator: channel-medium, count: 100}
-    hard: {generator: channel-hard, count: 100}
-    equal: {generator: channel-equal, count: 100}
-budget: 30000
+    easy: {generator: channel-easy, count: 250, seed: 3}
+    medium: {generator: channel-medium, count: 250, seed: 3}
+    hard: {generator: channel-hard, count: 250, seed: 3}
+    equal: {generator: channel-equal, count: 250, seed: 3}
+budget: 50000

@@ -15,4 +15,4 @@ test_instances:
     correlated: {generator: knapsack-correlated, count: 150}
     larger: {generator: knapsack, count: 150, sizes: [100, 150]}
 deterministic: true
-budget: 30000
+budget: 20000

@@ -12,8 +12,8 @@ instances:
     12 cities: {generator: tsp, count: 200, sizes: 12}
 test_instances:
   subdomains:
-    10 cities: {generator: tsp, count: 150, sizes: 10}
-    12 cities: {generator: tsp, count: 150, sizes: 12}
-    14 cities: {generator: tsp, count: 150, sizes: 14}
+    10 cities: {generator: tsp, count: 250, seed: 3, sizes: 10}
+    12 cities: {generator: tsp, count: 250, seed: 3, sizes: 12}
+    14 cities: {generator: tsp, count: 250, seed: 3, sizes: 14}
 deterministic: true
-budget: 30000
+budget: 50000

@@ -13,10 +13,10 @@ instances:
     30%: {generator: graph-30, count: 150}
 test_instances:
   subdomains:
-    10%: {generator: graph-10, count: 100}
-    20%: {generator: graph-20, count: 100}
-    30%: {generator: graph-30, count: 100}
-    50%: {generator: graph-50, count: 100}
-    15% larger: {generator: graph-15, count: 100, sizes: [45, 50]}
+    10%: {generator: graph-10, count: 250, seed: 3}
+    20%: {generator: graph-20, count: 250, seed: 3}
+    30%: {generator: graph-30, count: 250, seed: 3}
+    50%: {generator: graph-50, count: 250, seed: 3}
+    15% larger: {generator: graph-15, count: 250, seed: 3, sizes: [45, 50]}
 deterministic: true
-budget: 30000
+budget: 50000

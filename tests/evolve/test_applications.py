@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from itertools import combinations, pairwise, permutations
@@ -122,7 +123,7 @@ def test_a_solver_runs_alone(tmp_path):
 
 @pytest.mark.parametrize("path", SCENARIOS, ids=lambda path: path.stem)
 def test_scenarios_run_their_baseline(path, project):
-    text = path.read_text().replace("count: ", "count: 2, seed: ")
+    text = re.sub(r"count: \d+", "count: 2", path.read_text())
     scenario = load_scenario(project.write("scenario.yaml", text))
     [baseline] = make_evolve_plan(scenario, Records()).pool.candidates
     params = as_python(scenario.solver.options | baseline)
