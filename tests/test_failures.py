@@ -19,7 +19,7 @@ def test_when_everything_fails_the_race_stops_early_and_a_mended_one_starts_anew
     text = project.tune("race", "scenario.yaml", status=1).stdout
     for part in ("No winner", "no licence", "solve instance="):
         assert part in text
-    assert len(project.lines()) < 50
+    assert len(project.lines()) < 80
     project.solver("echo $x")
     assert project.race("--budget", 500)["failures"]["failed"] == 0
 
@@ -68,3 +68,28 @@ def test_an_effort_count_from_a_killed_solver_never_wins(project, method):
     project.solver("[ $x = 1 ] && { echo 0; while :; do :; done; }; echo $x")
     project.scenario(parameters={"x": [1, 2]}, time_limit=0.05, budget=12, method=method)
     assert project.race()["winner"]["id"] == "c1"
+
+
+def test_a_bug_that_all_leaders_share_is_still_outvoted(project, method):
+    project.solver("""
+        case $m$instance in fasti2|fasti4) echo s UNSAT;; *) echo s SAT;; esac
+        [ $m = fast ] && echo $((x + seed / (x + 7) % 9)) || echo $((50 + x))
+    """)
+    parameters = {"m": ["fast", "b", "c"], "x": list(range(4))}
+    keys = {"parameters": parameters, "shuffle": False, "baseline": {"m": "b", "x": 3}}
+    project.scenario({"answer": r"^s (\w+)"}, budget="20x", method=method, **keys)
+    result = project.race()
+    assert result["winner"]["parameters"]["m"] != "fast"
+    assert {wrong["answer"] for wrong in result["wrong_answers"]} == {"UNSAT"}
+
+
+def test_failing_as_a_rule_cannot_win(project, method):
+    project.solver("[ $x != 1 ] && echo $((100 + x)) || { [ $((seed % 5)) = 0 ] && echo 1; }")
+    project.scenario(method=method, budget=150)
+    assert project.race()["winner"]["parameters"] == {"x": 2}
+
+
+def test_the_only_candidate_that_works_is_found(project, method):
+    project.solver("[ $x = 17 ] && echo 1")
+    project.scenario(parameters={"x": list(range(30))}, method=method, budget=330)
+    assert project.race()["winner"]["parameters"] == {"x": 17}

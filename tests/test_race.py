@@ -192,3 +192,10 @@ def test_a_solver_time_budget_charges_actual_use(project, method):
     result = project.race()
     assert result["runs"] >= 18
     assert 19 < result["budget"]["solver_time_s"]["used"] <= 20
+
+
+def test_crashes_cost_brute_force_no_instances(project):
+    project.solver("[ $x != 2 ] && echo $x")
+    project.scenario(budget=42)
+    result = project.race(command="brute")
+    assert (result["steps"], result["runs"]) == (10, 42)

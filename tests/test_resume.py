@@ -166,3 +166,11 @@ def test_a_journal_of_format_1_still_resumes(project):
     now, then = (each["validation"]["subdomains"]["all"] for each in (result, stored))
     assert now["p_win"] == pytest.approx(then["p_win"])
     assert not project.lines()
+
+
+def test_an_edited_script_of_an_interpreter_is_noticed(project):
+    project.write("script", "echo 1")
+    project.scenario({"command": "sh -e script {params}"})
+    project.race()
+    project.write("script", "echo 2")
+    assert "file script has changed" in project.refusal()

@@ -93,3 +93,19 @@ def test_a_quantile_as_the_criterion(project):
     for statistic, winner in [("median", "c0"), ({"quantile": 0.9}, "c1")]:
         project.scenario(parameters={"x": [1, 2]}, method=None, statistic=statistic)
         assert project.race("--fresh")["winner"]["id"] == winner
+
+
+def test_instances_that_were_tuned_on_are_never_test_instances(project):
+    project.solver("echo 1")
+    project.scenario(baseline={"x": 3})
+    project.race("--seed", 5)
+    project.scenario(**HELD_OUT)
+    assert "all were used for tuning" in project.refusal(command="validate")
+
+
+def test_a_feasible_winner_is_named_even_on_a_small_budget(project):
+    project.solver("echo size $((40 - x)); echo $x")
+    solver = {"measures": {"size": {"regex": r"size (\d+)"}}}
+    keys = {"parameters": {"x": list(range(40))}, "constraints": ["size <= 10"]}
+    project.scenario(solver, method="guided", budget=40, **keys)
+    assert project.race()["winner"]["parameters"]["x"] >= 30

@@ -5,10 +5,20 @@ from typing import TYPE_CHECKING, Any
 from tuner.errors import InputError, TuneError
 
 if TYPE_CHECKING:
-    from tuner.api import Candidate, Race, Result, Run, run, tune
+    from tuner.api import Candidate, Interrupted, Race, Result, Run, run, tune
 
 __version__ = "0.1.0"
-__all__ = ["Candidate", "InputError", "Race", "Result", "Run", "TuneError", "run", "tune"]
+__all__ = [
+    "Candidate",
+    "InputError",
+    "Interrupted",
+    "Race",
+    "Result",
+    "Run",
+    "TuneError",
+    "run",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> Any:

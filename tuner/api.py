@@ -1,10 +1,10 @@
 """The Python API: run a scenario, tune a function, or ask and tell."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from math import isfinite
 from pathlib import Path
 from time import monotonic
 from typing import Any, Self
@@ -21,6 +21,7 @@ from tuner.experiment.summary import prefer_baseline, summarise
 from tuner.methods.protocol import Standing
 from tuner.report.result import result_text
 from tuner.runners import messages
+from tuner.runners.judge import MAX_MAGNITUDE
 from tuner.runners.manual import ManualRunner
 from tuner.scenario import solver as solvers
 from tuner.scenario.load import KEYS, build_scenario, load_scenario
@@ -55,6 +56,14 @@ class Result:
         return result_text(self.data)
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended the race. `result` is the standing, if there was a leader yet."""
+
+    def __init__(self, result: Result | None) -> None:
+        super().__init__()
+        self.result = result
+
+
 @dataclass(frozen=True)
 class Run:
     """A run for the caller to make."""
@@ -87,7 +96,8 @@ def run(
         folder = folder or default_folder(loaded, "race")
     data = run_race(loaded, Options(folder, fresh))
     if data["stop_reason"] == "interrupted":
-        raise KeyboardInterrupt
+        print(result_text(data), file=sys.stderr)
+        raise Interrupted(_result(data) if data["winner"] else None)
     return _result(data)
 
 
@@ -129,7 +139,7 @@ class Race:
             if settings.get(key):
                 raise InputError(f"{key} does not apply to ask and tell", "Use tuner.tune.")
         settings = {"workers": 1, "capping": False} | settings
-        scenario = _scenario(_document("caller:tell", parameters, instances, budget, settings))
+        scenario = _scenario(_document(Race.tell, parameters, instances, budget, settings))
         self._runner = ManualRunner(scenario.workers)
         with ExitStack() as cleanup:
             options = Options(Path(output) if output else None, fresh)
@@ -170,7 +180,7 @@ class Race:
             raise ValueError("this run was told already, or belongs to another race")
         took_s = monotonic() - run._asked_at
         result = messages.Result("failed", None, took_s, took_s, reason=f"its cost was {cost}")
-        if cost is not None and isfinite(cost):
+        if cost is not None and abs(cost) < MAX_MAGNITUDE:
             result = messages.Result("ok", float(cost), took_s, took_s)
         self._runner.claimed.remove(run._ticket)
         self._runner.answers.append((run._ticket, result))

@@ -42,6 +42,7 @@ def run(project):
             {"regex": r"cost: (\S+)"},
             7,
         ),
+        ("""printf '{"c": 5, "log": [\\n{"c": 9}\\n]}'""", {"json": "c"}, 5),
         ("echo 'cost: 4' >&2", {"regex": r"^cost: (\d+)$"}, 4),
         (
             """echo '{"a": {"b": 1}}'; printf 'log {\\n{\\n "a": {"b": 2}\\n}\\n'""",
@@ -60,6 +61,7 @@ def test_reading_the_cost(run, body, solver, cost):
     [
         ("true", {}, "no cost"),
         ("echo 3; echo nan", {}, "not a finite"),
+        ("echo 1.7e308", {}, "not a finite"),
         ("echo -inf", {}, "not a finite"),
         ("echo cost: n/a", {"cost": {"regex": r"cost: (\S+)"}}, "n/a"),
         ("echo 3; exit 4", {}, "status 4"),
@@ -115,6 +117,11 @@ def test_a_solver_that_is_given_the_limit_has_a_grace_period(run):
     solver = {"command": "./solve limit={time_limit} {params}"}
     result = run("sleep 0.2; echo $limit", solver, time_limit=0.05, clock="wall", grace=60)
     assert (result.status, result.cost) == ("ok", 0.05)
+
+
+def test_a_shells_own_variables_are_left_alone(run):
+    solver = {"command": ["sh", "-c", "x=$1; echo ${x}", "sh", "{x}"]}
+    assert run("", solver, parameters={"x": [15]}).cost == 15
 
 
 def test_a_cap_gives_a_lower_bound(run):

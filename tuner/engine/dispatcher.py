@@ -24,6 +24,8 @@ class Dispatcher:
         self.flights = Flights(ledger, runner, meter)
         self.companions: Callable[[int], list[int]] = lambda position: []
         self.narrows = ledger.phase != TEST  # if not, every run has the highest effort
+        self.most_retries = inf
+        self._retries = sum(len(step.retried) for step in ledger.steps.values())
         self.on_tick: list[Callable[[], None]] = []
         self.on_run: list[Callable[[Job, Result], None]] = []
         self.on_block: list[Callable[[int, list[int]], None]] = []
@@ -196,9 +198,10 @@ class Dispatcher:
     def _start_retries(self, pending: Pending) -> None:
         promised = sum(len(p.to_start) for p in self._pending if p.is_admitted or p is pending)
         for candidate in sorted(pending.to_retry):
-            if self.meter.free_runs() <= promised:
+            if self.meter.free_runs() <= promised or self._retries >= self.most_retries:
                 pending.give_up(candidate)
             elif self.flights.has_free_slot() and self.flights.suits(pending.step, pending.size):
+                self._retries += 1
                 self._start(pending, candidate)
 
     def _start(self, pending: Pending, candidate: int) -> None:

@@ -54,8 +54,8 @@ class Pending:
             self.to_start[candidate] = None
             return
         self.to_start.pop(candidate, None)
-        may_differ = not self._ledger.scenario.solver.table
-        if run.status == "failed" and may_differ and id not in self.step.retried:
+        is_worth_retrying = not (self._ledger.scenario.solver.table or self.then)
+        if run.status == "failed" and is_worth_retrying and id not in self.step.retried:
             self.to_retry.add(candidate)
         else:
             self.give_up(candidate)

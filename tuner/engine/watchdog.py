@@ -8,6 +8,7 @@ from tuner.runners.protocol import Job
 
 SUSPICIOUS_FAILURES = 12
 PROBED_CANDIDATES = 3
+PROBED_UNTRIED = 14  # in each of the first steps, since perhaps only a few candidates work
 PROBED_STEPS = 3
 PROBED_STEPS_AFTER_TIMEOUTS = 12  # hard instances are common, so timeouts prove less
 
@@ -42,7 +43,11 @@ class Watchdog:
         if round_number > (PROBED_STEPS_AFTER_TIMEOUTS if self._timeouts else PROBED_STEPS):
             self._dispatcher.flights.interrupt()
             return
-        everyone = range(len(ledger.pool))
-        chosen = random.Random(round_number).sample(everyone, min(PROBED_CANDIDATES, len(everyone)))
+        everyone = random.Random(round_number).sample(range(len(ledger.pool)), len(ledger.pool))
+        untried = [
+            c for c in everyone if ledger.pool.ids[c] not in ledger.journal.records.candidates
+        ]
+        chosen = untried[: PROBED_UNTRIED if round_number <= PROBED_STEPS else 0]
+        chosen += [c for c in everyone[:PROBED_CANDIDATES] if c not in chosen]
         position = round_number % (ledger.stream.length or round_number + 1)
         self._dispatcher.errand(position, chosen, lambda: self._probe(round_number + 1))

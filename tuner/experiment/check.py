@@ -35,7 +35,8 @@ def run_check(scenario: Scenario, options: Options) -> Result:
     costs = [run["cost"] for run in runs]
     is_telling = None not in costs and not scenario.solver.cost_is_time
     return {
-        "works": all(run["status"] in ("ok", "timeout") for run in runs),
+        "works": any(cost is not None for cost in costs)
+        and all(run["status"] in ("ok", "timeout") for run in runs),
         "trial_runs": runs,
         "seed_is_passed": scenario.solver.is_given("seed"),
         "seed_matters": costs[0] != costs[1] if is_telling else None,

@@ -10,6 +10,7 @@ from tuner.engine.ledger import Ledger
 from tuner.experiment.folder import RUNS, writing
 from tuner.journal.records import Records
 from tuner.scenario.table import Table, as_cell, write_csv, write_table
+from tuner.stats.arrays import Ints
 from tuner.stats.failures import score_failure_rows
 
 _FACTS = ("seed", "status", "cost", "cpu_time", "wall_time", "effort")
@@ -53,8 +54,11 @@ def _rows(
         yield [step.phase, id, *places[step.instance], *facts, *notes, *values]
 
 
-def write_cost_table(folder: Path, ledger: Ledger, steps: int) -> None:
-    """Holds the costs that the race saw: lower is better, and failures are scored."""
+def write_cost_table(folder: Path, ledger: Ledger, steps: int, survivors: Ints) -> None:
+    """Holds the costs that the race saw: lower is better, and failures are scored.
+
+    Barred candidates are left out.
+    """
     history, pool = ledger.history(steps), ledger.pool
     costs = np.full((steps, len(pool)), np.inf)
     costs[history.steps, history.candidates] = history.costs
@@ -64,6 +68,8 @@ def write_cost_table(folder: Path, ledger: Ledger, steps: int) -> None:
         name = ledger.stream[position][0].name
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
-    table = Table(names, pool.ids, pool.candidates, score_failure_rows(costs), pool.space)
+    columns = sorted(survivors.tolist())
+    ids, candidates = [pool.ids[c] for c in columns], [pool.candidates[c] for c in columns]
+    table = Table(names, ids, candidates, score_failure_rows(costs[:, columns]), pool.space)
     with writing(folder):
         write_table(folder, table)

@@ -12,6 +12,7 @@ from tuner.engine.dispatcher import Dispatcher
 from tuner.engine.ledger import Ledger
 from tuner.engine.loop import race
 from tuner.engine.meter import Meter
+from tuner.engine.reliability import mostly_fails
 from tuner.engine.watchdog import Watchdog
 from tuner.experiment.progress import Progress, now_and_then
 from tuner.experiment.session import Session
@@ -44,6 +45,9 @@ class Heat:
         self.barred: dict[int, str] = {}
         self.dispatcher = Dispatcher(self.method, ledger, session.runner, self.meter)
         self.dispatcher.narrows &= name != "brute"
+        if name == "brute" and setup.runs and setup.steps and not ledger.scoring.timeout_cost:
+            # Its instances are promised. Only a crash that costs a whole timeout is worth one.
+            self.dispatcher.most_retries = setup.runs - setup.steps * len(ledger.pool)
         self.dispatcher.on_tick.append(self._tick)
         if show := session.options.on_progress:
             look = now_and_then(session.options.progress_interval_s, lambda: show(self.progress()))
@@ -64,15 +68,22 @@ class Heat:
                     return standing
 
     def conclude(self) -> Standing | None:
-        """The final standing; None if all survivors break a constraint and the race goes on."""
+        """The final standing; None if the leaders had to be barred, and the race goes on."""
         standing = self.standing(final=True)
-        broken = self.constraints.broken_on_average(standing.survivors.tolist())
-        if not broken:
+        if self.ledger.phase == TEST or not len(standing.survivors):
             return standing
-        if len(broken) == len(standing.survivors):
+        history, leader = self.ledger.history(standing.steps), int(standing.survivors[0])
+        if mostly_fails(history, leader):
+            self._bar({leader: "fails on most instances that another candidate solves"})
+            return None
+        broken = self.constraints.broken_on_average(list(range(len(self.ledger.pool))))
+        is_broken = np.isin(standing.survivors, list(broken))
+        if not is_broken.any():
+            return standing
+        stays = ~is_broken & np.isin(standing.survivors, history.candidates)
+        if not stays.any():
             self._bar(broken)
             return None
-        stays = np.array([candidate not in broken for candidate in standing.survivors.tolist()])
         return replace(
             standing,
             survivors=standing.survivors[stays],
@@ -121,25 +132,31 @@ class Heat:
             self.dispatcher.flights.interrupt()
 
     def _referee(self) -> None:
-        scenario, baseline = self.ledger.scenario, self.setup.baseline
-        reviews = self.dispatcher.on_block
+        scenario, reviews = self.ledger.scenario, self.dispatcher.on_block
         if scenario.solver.answer or scenario.solver.python:
             reviews.append(self.answers.review)
         if scenario.constraints:
             reviews.append(self.constraints.review)
-        if baseline is not None:
-            paired = 0.0
-            if any(constraint.is_relative for constraint in scenario.constraints):
-                paired = float("inf")
-            elif self.method.adaptive and scenario.test_instances:
-                paired = PAIRED_STEPS_PER_SUBDOMAIN * len(scenario.weights)
-            self.dispatcher.companions = lambda position: [baseline] if position < paired else []
+        self.dispatcher.companions = self._companions
         if self.method.adaptive and self.ledger.steps:
             self.method.restore(self.ledger.history())
             numbers = {id: number for number, id in enumerate(self.ledger.pool.ids)}
             for position, step in list(self.ledger.steps.items()):
                 for review in reviews:
                     review(position, [numbers[id] for id in step.runs if id in numbers])
+
+    def _companions(self, position: int) -> list[int]:
+        """Who must run on a step, whether the method wants it or not."""
+        scenario, baseline = self.ledger.scenario, self.setup.baseline
+        if baseline is not None and any(rule.is_relative for rule in scenario.constraints):
+            return [baseline]
+        if not self.method.adaptive:
+            return []
+        if scenario.solver.answer and position < len(scenario.instances):
+            return [self.answers.auditor(position)]
+        paired = PAIRED_STEPS_PER_SUBDOMAIN * len(scenario.weights)
+        needs_prior = scenario.test_instances and position < paired
+        return [baseline] if baseline is not None and needs_prior else []
 
     def _bar(self, reasons: dict[int, str]) -> None:
         if new := {c: reason for c, reason in reasons.items() if c not in self.barred}:

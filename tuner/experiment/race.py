@@ -22,6 +22,8 @@ def run_race(scenario: Scenario, options: Options, brute_factor: float | None = 
         plan = make_plan(session.scenario, session.journal.records, brute_factor)
         session.begin(plan.method, factor=brute_factor)
         heat = main_heat(session, plan)
+        if heat.meter.runs and not heat.meter.free_runs():
+            options.on_note("They have spent the budget: raise it to make new runs.")
         standing = prefer_baseline(heat, heat.run())
         result = summarise(heat, standing, plan.budget)
         if result["winner"] and not session.is_interrupted:
@@ -55,7 +57,7 @@ def store(heat: Heat, standing: Standing, result: Result) -> None:
         wrong = [(entry["candidate"], entry["instance"]) for entry in result["wrong_answers"]]
         write_runs(folder, heat.session.journal.records, wrong)
         if heat.name == "brute" and standing.steps and result["winner"]:
-            write_cost_table(folder, heat.ledger, standing.steps)
+            write_cost_table(folder, heat.ledger, standing.steps, standing.survivors)
         write_json(folder / DETAILS, details(heat, standing, result))
         write_json(folder / RESULT, result)
 

@@ -36,6 +36,7 @@ def describe_survivors(
     starts, ends = (history.candidates[order].searchsorted(survivors, s) for s in ("left", "right"))
     sign, quantile = ledger.scoring.shown_sign, ledger.scenario.quantile
     leader_costs = np.full(int(history.steps.max(initial=0)) + 1, np.nan)
+    failure_cost = ledger.scoring.timeout_cost or np.inf
     entries = []
     for place, candidate in enumerate(survivors.tolist()):
         runs = order[starts[place] : ends[place]]
@@ -48,7 +49,7 @@ def describe_survivors(
         entry = name_candidate(ledger, candidate) | {
             "mean_cost": sign * float(costs[runs].mean()) + 0.0 if len(runs) else None,
             "runs": len(runs),
-            "failures": int(np.isinf(history.costs[runs]).sum()),
+            "failures": int((history.costs[runs] >= failure_cost).sum()),
             "capped": int(history.capped[runs].sum()),
             "shared_runs": len(gaps),
             "behind": float(gaps.mean()) if len(gaps) else None,

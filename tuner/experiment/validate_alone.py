@@ -41,7 +41,12 @@ def run_validation(
     if options.fresh and output != race_folder:
         set_aside(output)
     folder = race_folder or output
+    if race_folder and not scenario.node("seed").key.startswith("--"):  # it may have had --seed
+        scenario = replace(scenario, seed=_stored_result(race_folder)["seed"])
     with Session(scenario, replace(options, folder=folder, fresh=False)) as session:
+        if not session.scenario.test_instances:
+            remedy = "Add new ones, or race again with --fresh."
+            raise scenario.node("test_instances").error("all were used for tuning", remedy)
         pool = _known_candidates(scenario, session.journal.records)
         baseline = pool.include(scenario.baseline)
         chosen = [_choose(name, pool, scenario) for name in names or [str(winner)]]

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import PathFinder
@@ -15,7 +16,8 @@ from tuner.journal.records import Records
 from tuner.scenario.model import Scenario
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".jar", ".pl", ".rb", ".r", ".js", ".jl", ".lua", ".m", ".dll")
-_REMEDY = "Undo the change to resume, choose another --output, or move them aside with --fresh."
+_INTERPRETER = re.compile(r"(python|pypy|perl|ruby|node|lua|julia|Rscript|.{,2}sh|.?awk)[\d.]*")
+_REMEDY = "Undo the change, or race anew with another --output or with --fresh, which keeps them."
 
 
 def fingerprint(scenario: Scenario) -> dict[str, Any]:
@@ -81,9 +83,15 @@ def code_files(scenario: Scenario) -> dict[str, str]:
     solver, folder = scenario.solver, scenario.solver.workdir
     files = {f"executable {solver.command[0]}": solver.program} if solver.program else {}
     source = solver.python.rpartition(":")[0]
+    script = None
+    if _INTERPRETER.fullmatch(os.path.basename(solver.program)):
+        script = next((word for word in solver.command[1:] if not word.startswith("-")), None)
+        if script and "-m" in solver.command[: solver.command.index(script)]:
+            source = script
     for word in (*solver.command[1:], source):
         path = os.path.join(folder, word)
         is_code = word.lower().endswith(_SCRIPT_SUFFIXES) or os.access(path, os.X_OK)
+        is_code |= word == script
         if is_code and os.path.isfile(path):
             files[f"file {word}"] = path
     if source and not source.endswith(".py") and not solver.function:

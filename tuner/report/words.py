@@ -108,7 +108,8 @@ def caveats(result: Entry) -> list[str]:
     if result.get("is_catching_up"):
         notes.append("The budget ended before the new candidates caught up: raise it, and go on.")
     if winner["failures"]:
-        notes.append(f"The winner failed in {winner['failures']} of its {winner['runs']} runs.")
+        share = f"{winner['failures']} of its {winner['runs']} runs"
+        notes.append(f"The winner failed or timed out in {share}.")
     return notes
 
 

@@ -5,15 +5,17 @@ import re
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
-from math import isfinite
 from typing import Any
 
 from tuner.runners.messages import Harness, Request, Result
 from tuner.runners.watch import MAX_OUTPUT_BYTES, Ending
 
 TAIL_BYTES = 4000
+MAX_JSON_MISSES = 1000  # each broken object costs a pass over the output
+MAX_MAGNITUDE = 1e100  # sums of squares must not overflow
 
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_OBJECT_START = re.compile(r'\{\s*"')
 _CARRIAGE_RETURN = re.compile(rb"\r\n?")
 _LIMITS = {
     "time": ("timeout", "it reached the time limit"),
@@ -110,9 +112,9 @@ def _with_numbers(
         if found is None:
             raise _Unusable(f"it gave no {name} ({_WANTED[kind]}{argument})")
         with suppress(ValueError, TypeError, OverflowError):
-            if isfinite(value := float(found)):
+            if abs(value := float(found)) < MAX_MAGNITUDE:
                 return value
-        raise _Unusable(f"its {name} is {str(found)[:60]!r}, not a finite number")
+        raise _Unusable(f"its {name} is {str(found)[:60]!r}, not a finite number below 1e100")
 
     return result._replace(
         cost=number("cost", *cost),
@@ -146,21 +148,20 @@ def _last_capture(pattern: str, streams: list[bytes]) -> str | None:
 
 
 def _last_json_value(key: str, streams: list[bytes]) -> Any:
-    """From the last JSON object that has the key; `a.b` looks inside `a`."""
+    """From the last outermost JSON object that has the key; `a.b` looks inside `a`."""
     text = streams[0].decode(errors="replace")
-    decoder, end = json.JSONDecoder(), text.rfind(f'"{key.partition(".")[0]}"')
-    end = max(end, text.rfind(f'"{key}"'))
-    # An object starts at the first brace of a line; a pretty-printed one ends many lines later.
-    for _ in range(10_000):
-        if (end := text.rfind("{", 0, max(end, 0))) < 0:
-            break
-        end = text.index("{", text.rfind("\n", 0, end) + 1)
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            found = decoder.raw_decode(text, end)[0]
+    decoder, position, value, misses = json.JSONDecoder(), 0, None, 0
+    while misses < MAX_JSON_MISSES and (start := _OBJECT_START.search(text, position)):
+        try:
+            found, position = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position, misses = start.end(), misses + 1
+            continue
+        with suppress(LookupError, TypeError):
             for part in [key] if key in found else key.split("."):
                 found = found[part]
-            return found
-    return None
+            value = found
+    return value if misses < MAX_JSON_MISSES else None
 
 
 _FINDERS = {

@@ -4,7 +4,9 @@ import os
 import shlex
 import sys
 from functools import cache
+from pickle import PicklingError
 
+from tuner.errors import InputError
 from tuner.runners.messages import SCRATCH, Harness, Request
 from tuner.runners.protocol import Job
 from tuner.scenario.model import Scenario
@@ -31,7 +33,11 @@ class RequestBuilder:
         if solver.function:
             import cloudpickle
 
-            pickled = cloudpickle.dumps(solver.function)
+            try:
+                pickled = cloudpickle.dumps(solver.function)
+            except (TypeError, PicklingError) as error:
+                remedy = "Create that object inside the function, or use tuner.Race."
+                raise InputError(f"the function cannot go to a worker ({error})", remedy) from None
         return Harness(
             folder=str(self._solver.workdir),
             python=solver.python,

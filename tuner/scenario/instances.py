@@ -69,7 +69,9 @@ class InstanceReader:
     def _list_item(self, node: Node) -> Iterable[Instance]:
         if node.is_mapping or node.is_list:
             return self._source(node)
-        is_pattern = "*" in node.text() and not os.path.exists(self.folder / node.text())
+        path = self.folder / node.text()
+        # A bare name that happens to be a folder stays a name; `name/` means the files in it.
+        is_pattern = node.text().endswith("/") or ("*" in node.text() and not os.path.exists(path))
         return self._matches(node) if is_pattern else [self._named(node.text(), node, self.folder)]
 
     def _named(self, name: str, node: Node, *folders: Path) -> Instance:

@@ -66,11 +66,13 @@ def load_scenario(path: Path, overrides: Mapping[str, Node] | None = None) -> Sc
 def build_scenario(
     source: Node, folder: Path, overrides: Mapping[str, Node] | None = None
 ) -> Scenario:
-    keys = source.section(KEYS) | dict(overrides or {})
+    keys = source.section((*KEYS, "maximize")) | dict(overrides or {})
     if "solver" not in keys:
         remedy = "Add: solver: {command: './solve {params} {instance}'}"
         raise source.error("the key `solver` is missing", remedy)
     solver_keys, config = _with_config(keys["solver"], folder)
+    if "maximize" in keys:  # it reads as naturally at the top as under `solver`
+        solver_keys["maximize"] = keys["maximize"]
     solver = solvers.read_solver(keys["solver"], solver_keys, folder)
     fields = {key: read(keys[key]) for key, read in _SETTINGS.items() if key in keys}
     fields["config"] = config["solver"].file if config else None
@@ -187,7 +189,7 @@ def _instances(
         remedy = "Add, for example: instances: data/*.cnf  (or any one name, like [default])"
         raise source.error("the key `instances` is missing", remedy)
     if node and is_share:
-        return hold_out(tuning, node)
+        tuning, test = hold_out(tuning, node)
     if node:
         refuse_overlap(tuning, test, node)
     return tuning, test

@@ -134,6 +134,8 @@ def python_node(data: Any, key: str = "") -> Node:
     if isinstance(data, Mapping):
         prefix = f"{key}." if key else ""
         return Node({str(k): python_node(v, f"{prefix}{k}") for k, v in data.items()}, key=key)
+    if isinstance(data, set | frozenset):
+        data = sorted(data, key=str)
     if isinstance(data, list | tuple | range | np.ndarray):
         return Node([python_node(item, key) for item in data], key=key)
     return Node(from_python(data), key=key)

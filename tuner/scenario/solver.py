@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +82,10 @@ def read_solver(node: Node, keys: dict[str, Node], folder: Path) -> Solver:
     for key in _FOR_COMMANDS:
         if key in keys and "command" not in keys:
             raise keys[key].error("this applies only to a command", "Remove it.")
+    if "cost" in keys and keys["cost"].is_mapping:
+        entries = dict(keys["cost"].entries())
+        if direction := entries.pop("maximize", None):  # it may stand beside the regex too
+            keys = keys | {"maximize": direction, "cost": replace(keys["cost"], content=entries)}
     if "workdir" in keys:
         folder = Path(os.path.abspath(folder / os.path.expanduser(keys["workdir"].text())))
         if not os.path.isdir(folder):

@@ -8,7 +8,7 @@ from tuner.errors import suggest
 from tuner.scenario.node import Node
 
 # {{name}} stands for a literal {name}. ${NAME}, JSON and awk programs are left alone.
-_PLACEHOLDER = re.compile(r"\{\{([^\s{}\"']+)\}\}|\{([^\s{}\"']+)\}")
+_PLACEHOLDER = re.compile(r"\{\{([^\s{}\"']+)\}\}|(?<!\$)\{([^\s{}\"']+)\}")
 _MEANT_AS_PLACEHOLDER = re.compile(r"(?<![${])\{([A-Za-z_][\w.-]*)\}")
 
 
