@@ -26,7 +26,7 @@ def run_validation(
     scenario: Scenario, options: Options, names: Sequence[str], race_folder: Path | None
 ) -> Result:
     """Test runs go into the race's journal, if there is one, so that none is made twice."""
-    if scenario.baseline is None:
+    if (to_beat := scenario.baseline) is None:
         remedy = "Add the settings to beat, or `baseline: {}` for the solver's own defaults."
         raise scenario.node("baseline").error("validation needs a baseline", remedy)
     if not scenario.test_instances:
@@ -48,7 +48,7 @@ def run_validation(
             remedy = "Add new ones, or race again with --fresh."
             raise scenario.node("test_instances").error("all were used for tuning", remedy)
         pool = _known_candidates(scenario, session.journal.records)
-        baseline = pool.include(scenario.baseline)
+        baseline = pool.include(to_beat)
         chosen = [_choose(name, pool, scenario) for name in names or [str(winner)]]
         session.begin("validate")
         tuning = Ledger(session.scenario, session.journal, pool)
