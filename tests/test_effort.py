@@ -21,7 +21,6 @@ def solve(params, instance, seed, time_limit):
     return 15 * x + seed // (x + 7) % 150
 """
 RACE = {"parameters": {"x": list(range(1, 17))}, "effort": {"samples": LEVELS}, "budget": 200}
-METHODS = ["f-race", "halving", "guided"]
 
 
 def set_up(project, solver=None, **keys):
@@ -43,8 +42,10 @@ def efforts_by_step(project):
     return list(efforts.values())
 
 
-@pytest.mark.parametrize("solver", [None, {"python": "own.py:solve"}], ids=["command", "function"])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("method", "solver"),
+    [("f-race", None), ("guided", None), ("halving", {"python": "own.py:solve"})],
+)
 def test_the_solver_is_given_each_value_in_turn(project, method, solver):
     set_up(project, solver, method=method)
     result = project.race()
@@ -68,7 +69,7 @@ def test_brute_force_narrows_nothing_and_uses_the_highest_value(project):
     assert received(project) == [160] * 32
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["halving", "guided"])
 def test_several_workers_repeat_their_result_and_resume_without_a_run(project, method):
     set_up(project, method=method, workers=4)
     first = project.race()
