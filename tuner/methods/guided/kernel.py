@@ -22,9 +22,6 @@ NAMED_NUMBER_SHARE = 0.15
 PRIOR_OWN = 0.03
 PRIOR_TOTAL_RELEVANCE = 2.0
 PRIOR_LOG_SD = 1.3
-LEVEL_N = 1.0
-LEVEL_SD = 1.0
-TAIL = 1.0
 
 
 class Embedding:
@@ -147,11 +144,11 @@ def _surprise(shifts: Floats) -> tuple[float, Floats]:
     Relevances scatter around a common level, with heavy tails: often only a few parameters matter.
     """
     sizes = shifts[:2] / PRIOR_LOG_SD
-    level = shifts[2:].sum() / (len(shifts) - 2 + LEVEL_N)
+    level = shifts[2:].sum() / (len(shifts[2:]) + 1)
     apart = shifts[2:] - level
-    pulls = TAIL * np.tanh(apart)
-    surprise = sizes @ sizes / 2 + TAIL * np.log(np.cosh(apart)).sum() + (level / LEVEL_SD) ** 2 / 2
-    pulls += (level / LEVEL_SD**2 - pulls.sum()) / (len(apart) + LEVEL_N)
+    surprise = sizes @ sizes / 2 + np.log(np.cosh(apart)).sum() + level**2 / 2
+    pulls = np.tanh(apart)
+    pulls += (level - pulls.sum()) / (len(apart) + 1)
     return surprise, np.concatenate([sizes / PRIOR_LOG_SD, pulls])
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
+from tuner.methods.guided.care import care_for
 from tuner.methods.guided.kernel import Embedding
 from tuner.methods.guided.model import Model
 from tuner.methods.guided.proposals import propose, space_filling
@@ -14,10 +15,6 @@ from tuner.stats.arrays import Floats, Ints
 
 LARGEST_BLOCK = 8
 SMALLEST_BLOCK = 4
-WIDTHS = (1.0, 1.0)
-OPEN_WIDTHS = (4.0, 1.5)
-POWERS = (1.0, 1.0)
-CROWD = 2.0
 UNADDED = -1
 
 
@@ -75,15 +72,14 @@ def guided_menu(
         proposals = propose(field, model, embedding, rng)
         estimates = estimates.joined(model.posterior.untried(embedding(proposals)))
         gaps_in_sd = estimates.gaps_in_sd(rivals.leader)
-    first, last = OPEN_WIDTHS if field.is_open else WIDTHS
-    width = first * (last / first) ** progress
+    care = care_for(field)
+    width = care.first_width ** (1 - progress) * care.last_width**progress
     chances = chances_of_best(estimates, gaps_in_sd / width, PLAUSIBLE, DRAWS_AT_ONCE, rng, width)
     # Those that won no draw are ranked by their chance against the leader alone.
     outside = log_ndtr(-gaps_in_sd / width) - np.log(DRAWS_AT_ONCE)
     log_odds = np.logaddexp(np.log(chances + 1e-300), outside)
-    log_odds *= POWERS[0] + progress * (POWERS[1] - POWERS[0])
     odds = np.exp(log_odds - log_odds.max())
     contenders = odds.sum() ** 2 / (odds @ odds)
-    size = int(np.clip(CROWD * contenders, SMALLEST_BLOCK, LARGEST_BLOCK))
+    size = int(np.clip(2 * contenders, SMALLEST_BLOCK, LARGEST_BLOCK))
     candidates = np.append(rivals.candidates, np.full(len(proposals), UNADDED))
     return Menu(field, candidates, log_odds, proposals, size)

@@ -4,22 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tuner.methods.guided.care import care_for
 from tuner.methods.guided.kernel import Embedding, Kernel
 from tuner.methods.guided.posterior import Estimates, Posterior
 from tuner.methods.guided.runs import Runs
-from tuner.methods.guided.scores import nearby_sums, score_runs
+from tuner.methods.guided.scores import Scores, nearby_sums, score_runs
 from tuner.methods.protocol import Setup
 from tuner.stats.arrays import Floats, Ints
 
-ANCHORS = 240
-KERNEL_SAMPLE = 320
-KERNEL_GROWTH = 1.5  # the kernel is fitted again when the runs have grown by this factor
-KERNEL_EFFORT = 8
 FIRST_NOISE = 0.6
 LEAST_NOISE = 1e-6
 NOISE_PRIOR_RUNS = 20.0
 NOISE_WINDOW = 0.5
-HET = 0.7
+NOISE_TRUST = 0.7  # a candidate that has been steady so far may only have been lucky
 
 
 @dataclass(frozen=True)
@@ -33,41 +30,44 @@ class Model:
 
 def fit_afresh(runs: Runs, setup: Setup, embedding: Embedding) -> Model:
     """A fit that depends on the runs alone, not on the fits before it."""
-    model = None
-    for effort in (0, 2 * KERNEL_EFFORT, KERNEL_EFFORT, 0):
-        model = _fit(runs, setup, embedding, model, effort)
-    assert model is not None
+    scores, effort = score_runs(runs, setup), care_for(setup.field).kernel_effort
+    model = _fit(runs, scores, setup, embedding, None, 0)
+    for kernel_effort in (2 * effort, effort, 0):
+        model = _fit(runs, scores, setup, embedding, model, kernel_effort)
     return model
 
 
 def fit_again(runs: Runs, setup: Setup, embedding: Embedding, last: Model | None) -> Model:
     """One turn of the fit, starting from the last."""
-    due = last is not None and len(runs.costs) >= KERNEL_GROWTH * last.kernel_runs
-    return _fit(runs, setup, embedding, last, KERNEL_EFFORT if due else 0)
+    care = care_for(setup.field)
+    is_due = last is not None and len(runs.costs) >= care.kernel_growth * last.kernel_runs
+    effort = care.kernel_effort if is_due else 0
+    return _fit(runs, score_runs(runs, setup), setup, embedding, last, effort)
 
 
-def _fit(runs: Runs, setup: Setup, embedding: Embedding, last: Model | None, effort: int) -> Model:
+def _fit(
+    runs: Runs, scores: Scores, setup: Setup, embedding: Embedding, last: Model | None, effort: int
+) -> Model:
     points = setup.field.points[runs.candidates]
     places = embedding.of(runs.candidates)
-    scored = score_runs(runs, setup)
-    scores, say = scored.values, scored.says
+    care = care_for(setup.field)
     kernel = last.kernel if last else Kernel.prior(embedding)
     noise = _carry_noise(last, runs)
-    anchors = _representatives(runs, points, ANCHORS)
-    posterior = Posterior(kernel, runs, scores, say, places, noise, anchors)
+    anchors = _representatives(runs, points, care.anchors)
+    posterior = Posterior(kernel, runs, scores, places, noise, anchors)
 
     means = posterior.tried.means
-    weights = say / noise[runs.columns]
-    residuals = say * runs.contrasts(scores - means[runs.columns], weights)
-    freedom = runs.column_sums(say * (1 - weights / runs.row_sums(weights)[runs.rows]))
+    weights = scores.says / noise[runs.columns]
+    residuals = scores.says * runs.contrasts(scores.values - means[runs.columns], weights)
+    freedom = runs.column_sums(scores.says * (1 - weights / runs.row_sums(weights)[runs.rows]))
     noise = _estimate_noise(runs, posterior.tried, residuals, freedom, noise)
-    kernel_runs = last.kernel_runs if last else len(scores)
+    kernel_runs = last.kernel_runs if last else len(runs.costs)
     if effort:
-        sample = _representatives(runs, points, KERNEL_SAMPLE)
+        sample = _representatives(runs, points, care.kernel_sample)
         evidence = freedom[sample] + 1e-6
         observed = means[sample] + runs.column_sums(residuals)[sample] / evidence
         kernel = kernel.fitted(places[sample], observed, noise[sample] / evidence, effort)
-        kernel_runs = len(scores)
+        kernel_runs = len(runs.costs)
     return Model(runs, posterior, kernel, noise, kernel_runs)
 
 
@@ -104,5 +104,4 @@ def _estimate_noise(
         nearby_sums(freedom[order], NOISE_WINDOW, 8) + 5
     )
     own = (squares + NOISE_PRIOR_RUNS * peers) / (freedom + NOISE_PRIOR_RUNS)
-    own = own**HET * pooled ** (1 - HET)
-    return np.maximum(own, LEAST_NOISE)
+    return np.maximum(pooled * (own / pooled) ** NOISE_TRUST, LEAST_NOISE)

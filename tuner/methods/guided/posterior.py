@@ -12,10 +12,11 @@ from scipy.sparse import csr_array
 
 from tuner.methods.guided.kernel import Kernel, inverse_root
 from tuner.methods.guided.runs import Runs
+from tuner.methods.guided.scores import Scores
 from tuner.stats.arrays import Floats, Ints
 
 ROWS_AT_ONCE = 4096
-DW = 2.0
+WIDEST_DRAW = 2.0
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,7 @@ class Posterior:
         self,
         kernel: Kernel,
         runs: Runs,
-        scores: Floats,
-        say: Floats,
+        scores: Scores,
         places: Floats,
         noise: Floats,
         anchors: Ints,
@@ -76,15 +76,16 @@ class Posterior:
         remainders[anchors] = 0.0
 
         # A remainder is common to a candidate's runs, so it limits what they say about the rest.
-        run_variances = noise + runs.column_sums(say) * remainders
-        weights = say / run_variances[runs.columns]
+        run_variances = noise + runs.column_sums(scores.says) * remainders
+        weights = scores.says / run_variances[runs.columns]
         self._spread = inverse_root(_precision(runs, features, weights)).T
         self._rough_spread = _rough(self._spread)
-        pull = features.T @ runs.column_sums(weights * runs.contrasts(scores, weights))
+        pull = features.T @ runs.column_sums(weights * runs.contrasts(scores.values, weights))
         self._centre = self._spread @ (pull @ self._spread)
 
         means = features @ self._centre
-        misses = runs.column_sums(say * runs.contrasts(scores - means[runs.columns], weights))
+        residuals = runs.contrasts(scores.values - means[runs.columns], weights)
+        misses = runs.column_sums(scores.says * residuals)
         kept = noise / run_variances
         self.tried = Estimates(
             means + misses * remainders / run_variances,
@@ -104,7 +105,7 @@ class Posterior:
         self, count: int, rng: np.random.Generator
     ) -> Callable[[Floats], Floats]:
         """Draws of f, as one function from places to a column of values for each draw."""
-        widths = np.linspace(0, DW, count)
+        widths = np.linspace(0, WIDEST_DRAW, count)
         normals = widths * rng.standard_normal((len(self._centre), count))
         coefficients = self._whiten @ (self._centre[:, None] + self._spread @ normals)
         return lambda places: self._covariance(places) @ coefficients

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tuner.methods.guided.care import care_for
 from tuner.methods.guided.kernel import Embedding
 from tuner.methods.guided.menu import Menu, blind_menu, guided_menu
 from tuner.methods.guided.model import Model, fit_afresh, fit_again
@@ -13,8 +14,7 @@ from tuner.methods.guided.verdict import Rivals, find_rivals, reason_to_stop, st
 from tuner.methods.protocol import Block, History, Outcome, Setup, Standing, no_candidates
 from tuner.stats.arrays import Ints
 
-ROUND_GROWTH = 0.2  # a round lasts for this share of the runs so far
-LONGEST_ROUND = 0.08  # of the budget
+LONGEST_ROUND = 0.1  # of the budget
 MOST_UNTRIED = 600
 LIFTED_SURVIVORS = 3
 SURELY = 100.0  # log odds
@@ -97,7 +97,10 @@ class GuidedRace:
 
     def _start_round(self, model: Model) -> None:
         told = self._log.count
-        length = min(ROUND_GROWTH * told, LONGEST_ROUND * (told + self._runs_left))
+        length = min(
+            care_for(self._setup.field).round_growth * told,
+            LONGEST_ROUND * (told + self._runs_left),
+        )
         self._next_round = told + int(length) + 1
         self._model, self._menu, self._standing = model, None, None
         self._rivals = self._find_rivals(model, self._shortlist(model))
@@ -155,7 +158,7 @@ class GuidedRace:
         return guided_menu(field, self._embedding, self._model, self._rivals, progress, self._rng)
 
     def _blind_menu(self) -> Menu:
-        """The baseline and listed candidates come first; after that, new points if there are any."""
+        """The baseline and listed candidates come first; after that, any new points."""
         listed = self._allowed()
         favoured = np.full(len(listed), -SURELY)
         if self._schedule.is_new:

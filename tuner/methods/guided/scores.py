@@ -19,8 +19,7 @@ SAY_POWER = 0.75  # at 0.5, one disaster in a hundred runs would be overlooked
 LEAST_SCALE = 0.1  # of the usual one
 WINDOW = 0.3
 FINALISTS = 8
-KNEE = 0.3
-HK = 1.0
+KNEE = 0.1
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def _blend_says(runs: Runs, values: Floats, flat: Floats, plain: Floats) -> Floa
     shifts = contrasts * (plain - flat)
     totals = runs.column_sums(shifts)
     chance = shifts @ shifts - totals @ (totals / counts)
-    share = np.clip(1 - HK * chance / (totals @ totals + 1e-300), 0, 1)
+    share = np.clip(1 - chance / (totals @ totals + 1e-300), 0, 1)
     return flat + share * (plain - flat)
 
 

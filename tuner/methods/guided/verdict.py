@@ -15,6 +15,7 @@ PLAUSIBLE = 256
 DRAWS_AT_ONCE = 256
 FINAL_DRAWS = 2048
 NO_CHANCE_SD = 4.0
+DOUBT = 1.3  # real costs stray from the model further than it expects
 SETTLED_SHARE = 0.01  # of 1 - confidence: the race is looked at often, and tails may be heavy
 
 
@@ -84,7 +85,7 @@ def chances_of_best(
     most: int,
     draws: int,
     rng: np.random.Generator,
-    width: float = 1.0,
+    width: float,
 ) -> Floats:
     """How often each is lowest in joint draws, among the `most` plausible."""
     plausible = np.argsort(gaps_in_sd)[:most]
@@ -102,7 +103,7 @@ def standing_of(
 ) -> Standing:
     """The leader, its twins, and the fewest others that together hold the best with confidence."""
     most, draws = (len(rivals.candidates), FINAL_DRAWS) if final else (PLAUSIBLE, DRAWS_AT_ONCE)
-    chances = chances_of_best(rivals.estimates, rivals.gaps_in_sd, most, draws, rng)
+    chances = chances_of_best(rivals.estimates, rivals.gaps_in_sd / DOUBT, most, draws, rng, DOUBT)
     chances = np.where(rivals.twins, chances[rivals.twins].mean(), chances)
     behind = np.arange(len(chances)) != rivals.leader
     order = np.lexsort((rivals.estimates.means, -chances, ~rivals.twins, behind))

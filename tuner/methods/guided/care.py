@@ -1,0 +1,26 @@
+"""How much work goes into the model, and how widely the race looks."""
+
+from dataclasses import dataclass
+
+from tuner.methods.protocol import Field
+
+
+@dataclass(frozen=True)
+class Care:
+    round_growth: float  # a round lasts for this share of the runs so far
+    anchors: int
+    kernel_growth: float  # the kernel is fitted again when the runs have grown by this factor
+    kernel_sample: int  # candidates
+    kernel_effort: int  # evaluations of the likelihood
+    first_width: float  # draws from the model are stretched by this at the start of the budget
+    last_width: float
+
+
+# Late in the budget, a long shot can no longer be confirmed, so the draws narrow.
+LISTED = Care(0.3, 180, 2.0, 180, 6, first_width=1.6, last_width=0.3)
+# A model of an open field knows little of what it has not seen, and is too sure of that little.
+OPEN = Care(0.17, 300, 1.4, 360, 10, first_width=4.0, last_width=1.5)
+
+
+def care_for(field: Field) -> Care:
+    return OPEN if field.is_open else LISTED
