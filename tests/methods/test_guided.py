@@ -154,6 +154,25 @@ def test_the_mean_decides_wherever_the_disaster_comes():
         assert on_matrix(costs, 400, endless=True).race().survivors[0] == 1
 
 
+def test_one_disaster_in_a_long_pass_still_counts():
+    costs = [[1000, 2]] + [[1, 2]] * 99
+    assert on_matrix(costs, 1000).race().survivors[0] == 1
+
+
+def test_large_instances_decide_when_small_ones_disagree():
+    rng = np.random.default_rng(0)
+    costs = np.tile([[1.0, 1.3], [100.0, 95.0]], (20, 1)) * rng.lognormal(0, 0.02, (40, 2))
+    assert on_matrix(costs, 80).race().survivors[0] == 1
+
+
+def test_a_crowd_of_workers_cannot_spend_the_budget_before_any_result():
+    method, asked = GuidedRace(Setup(Grid(20, 20), None, 1000, workers=1000)), 0
+    while block := method.ask(1000 - asked):
+        asked += len(block.candidates)
+    assert 100 <= asked <= 300
+    assert method.stop_reason is None
+
+
 def test_noisy_candidates_get_fresh_seeds_until_the_answer_is_settled():
     costs = np.random.default_rng(0).normal([0, 0.5, 0.6, 1, 1, 2], 1, (2000, 6))
     driver = on_matrix(costs, 4000, endless=True)

@@ -15,6 +15,8 @@ from tuner.methods.protocol import Block, History, Outcome, Setup, Standing, no_
 from tuner.stats.arrays import Ints
 
 LONGEST_ROUND = 0.1  # of the budget
+FEWEST_WAVES = 4
+ALWAYS_PENDING = 32  # runs
 MOST_UNTRIED = 600
 LIFTED_SURVIVORS = 3
 SURELY = 100.0  # log odds
@@ -52,6 +54,8 @@ class GuidedRace:
         self._runs_left = runs_left
         self.stop_reason = None if runs_left > 0 else "budget"
         if self.stop_reason:
+            return None
+        if self._is_far_ahead():
             return None
         if self._may_be_over and (self._schedule.pending_runs or self._is_over()):
             return None
@@ -95,11 +99,13 @@ class GuidedRace:
         exits = standing.exits | dict.fromkeys(self._excluded.tolist(), "excluded")
         return replace(standing, exits=exits)
 
+    def _expected_runs(self) -> int:
+        return self._log.count + self._schedule.pending_runs + self._runs_left
+
     def _start_round(self, model: Model) -> None:
         told = self._log.count
         length = min(
-            care_for(self._setup.field).round_growth * told,
-            LONGEST_ROUND * (told + self._runs_left),
+            care_for(self._setup.field).round_growth * told, LONGEST_ROUND * self._expected_runs()
         )
         self._next_round = told + int(length) + 1
         self._model, self._menu, self._standing = model, None, None
@@ -107,6 +113,11 @@ class GuidedRace:
         if self._rivals:
             self._may_be_over = reason_to_stop(self._rivals, self._setup) is not None
             self._standing = standing_of(self._rivals, self._setup.confidence, self._rng, False)
+
+    def _is_far_ahead(self) -> bool:
+        """Better idle workers than a budget that is spent before the model has seen any of it."""
+        most = max((self._setup.runs or np.inf) / FEWEST_WAVES, ALWAYS_PENDING)
+        return self._schedule.pending_runs >= most
 
     def _is_over(self) -> bool:
         """Only the final fit may stop the race, since a resumed race repeats it exactly."""
@@ -152,8 +163,7 @@ class GuidedRace:
     def _guided_menu(self) -> Menu | None:
         if not (self._model and self._rivals):
             return None
-        asked = self._log.count + self._schedule.pending_runs
-        progress = asked / (asked + self._runs_left)
+        progress = self._log.count / self._expected_runs()
         field = self._setup.field
         return guided_menu(field, self._embedding, self._model, self._rivals, progress, self._rng)
 

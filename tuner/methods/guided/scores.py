@@ -15,7 +15,7 @@ from tuner.methods.protocol import Setup
 from tuner.stats.arrays import Floats
 from tuner.stats.failures import score_failures
 
-SAY_POWER = 0.75  # at 0.5, one disaster in a hundred runs would be overlooked
+SAY_POWER = 0.75  # lower is steadier, but overlooks rare disasters
 LEAST_SCALE = 0.1  # of the usual one
 WINDOW = 0.3
 FINALISTS = 8

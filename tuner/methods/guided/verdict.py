@@ -10,12 +10,13 @@ from tuner.methods.guided.posterior import Estimates
 from tuner.methods.guided.runs import Runs
 from tuner.methods.protocol import Setup, Standing
 from tuner.stats.arrays import Bools, Floats, Ints
+from tuner.stats.failures import score_failures
 
 PLAUSIBLE = 256
 DRAWS_AT_ONCE = 256
 FINAL_DRAWS = 2048
 NO_CHANCE_SD = 4.0
-DOUBT = 1.3  # real costs stray from the model further than it expects
+DOUBT = 1.2  # real costs stray from the model further than it expects
 SETTLED_SHARE = 0.01  # of 1 - confidence: the race is looked at often, and tails may be heavy
 
 
@@ -39,7 +40,7 @@ def find_rivals(
     columns = np.flatnonzero(~barred)
     if not len(columns):
         return None
-    column = _leading_column(runs, tried.means, barred, setup.steps)
+    column = _leading_column(runs, tried.means, barred, setup)
     leader = int(np.searchsorted(columns, column))
     estimates = tried[columns].joined(untried_estimates)
     return Rivals(
@@ -52,18 +53,26 @@ def find_rivals(
     )
 
 
-def _leading_column(runs: Runs, means: Floats, barred: Bools, steps: int | None) -> int:
+def _leading_column(runs: Runs, means: Floats, barred: Bools, setup: Setup) -> int:
     finished = runs.column_sums(np.isfinite(runs.costs) & ~runs.capped) > 0
     leader = int(np.lexsort((means, ~finished, barred))[0])
-    if runs.column_counts[leader] != steps:
+    if runs.column_counts[leader] != setup.steps or setup.quantile is not None:
         return leader
-    # The model smooths, but must not prefer a candidate to one that beats it on the whole stream.
-    own = runs.costs_by_row(leader)[runs.rows]
-    never_worse = runs.column_sums((runs.costs <= own) & ~runs.capped) == steps
-    better = never_worse & (runs.column_sums(runs.costs < own) > 0) & ~barred
-    if not better.any():
-        return leader
-    return int(np.lexsort((means, runs.column_sums(runs.costs), ~better))[0])
+    complete = (runs.column_sums(~runs.capped) == setup.steps) & finished & ~barred
+    return _plainly_best(runs, leader, complete) if complete[leader] else leader
+
+
+def _plainly_best(runs: Runs, leader: int, complete: Bools) -> int:
+    """The model smooths, but must yield to one that plainly beats its choice on the whole stream.
+
+    That one is never worse, or else gains more on average than the two typically differ.
+    """
+    columns = np.flatnonzero(complete)
+    costs = score_failures(runs.costs, runs.rows)[complete[runs.columns]].reshape(-1, len(columns))
+    gains = costs[:, columns == leader] - costs
+    is_plain = (gains >= 0).all(axis=0) | (gains.mean(axis=0) > np.median(np.abs(gains), axis=0))
+    plain_gains = is_plain * gains.mean(axis=0)
+    return int(columns[plain_gains.argmax()]) if plain_gains.max() > 0 else leader
 
 
 def _twins(runs: Runs, leader: int) -> Bools:
