@@ -183,16 +183,14 @@ def scale(_: argparse.Namespace) -> None:
     for rows in (100, 1000, 10_000):
         Path("t").mkdir(exist_ok=True)
         ids = [f"c{n}" for n in range(100)]
-        # Each row is a rotation of the same costs, so that F-Race never drops anybody.
-        costs = np.column_stack(
-            [np.arange(rows), (np.arange(rows)[:, None] + np.arange(100)) % 100]
-        )
+        # Each row reverses the last, so that F-Race never drops anybody.
+        costs = np.column_stack([np.arange(rows), np.outer((-1) ** np.arange(rows), range(100))])
         np.savetxt(
             "t/costs.csv", costs, "%d", ",", header=",".join(["instance", *ids]), comments=""
         )
         Path("t/candidates.csv").write_text("\n".join(["candidate", *ids]))
         keys = {"solver": {"table": "t"}, "parameters": None, "instances": None, "shuffle": False}
-        floor_s = measure(tune(500, 1, "f-race", **keys)).cpu_s
+        floor_s = min(measure(tune(500, 1, "f-race", **keys)).cpu_s for _ in range(3))
         command = tune(100 * rows, 1, "f-race", **keys)
         first, again = measure(command), measure(command)
         runs = runs_made(command, 0)

@@ -16,6 +16,7 @@ from tuner.scenario.instances import Instance
 from tuner.scenario.model import Scenario
 from tuner.scenario.pool import Pool
 from tuner.scenario.stream import Stream
+from tuner.stats.arrays import Floats
 
 LOG_FOLDER = "failures"
 MAX_LOGS = {"failed": 1000, "memout": 20, "timeout": 20}
@@ -48,6 +49,9 @@ class Ledger:
         )
         efforts = {(s.instance, s.seed): s.effort for s in stored if s.instance in names}
         self.steps: dict[int, Step] = {}
+        self._numbers: dict[str, int] = {}
+        self._stored_ids = set(journal.records.candidates)
+        self._rows: dict[int, Floats] = {}
         for position in range(self.stream.stored_length):
             instance, seed = self.stream[position]
             self.open(position, efforts[instance.name, seed])
@@ -70,6 +74,7 @@ class Ledger:
         return step
 
     def record(self, step: Step, job: Job, result: Result, at_s: float) -> None:
+        self._rows.pop(step.number, None)
         if job.candidate_id not in self.journal.records.candidates:
             self.journal.append({"candidate": job.candidate_id, "parameters": job.candidate})
         details = {
@@ -88,26 +93,35 @@ class Ledger:
 
     def history(self, length: int | None = None) -> History:
         """The runs of the pool's candidates on the first `length` steps, or on all."""
-        numbers = {id: number for number, id in enumerate(self.pool.ids)}
-        cost = self.scoring.cost
-        steps, candidates, costs, capped = [], [], [], []
-        for position, step in self.steps.items():
-            if length is None or position < length:
-                runs = [
-                    run
-                    for id, run in step.runs.items()
-                    if id in numbers and (run.cost is not None or not was_cut(run))
-                ]
-                steps += [position] * len(runs)
-                candidates += [numbers[run.candidate] for run in runs]
-                costs += [cost(run, step.instance) for run in runs]
-                capped += [run.status == "capped" for run in runs]
-        return History(
-            np.array(steps, dtype=np.int64),
-            np.array(candidates, dtype=np.int64),
-            np.array(costs, dtype=float),
-            np.array(capped, dtype=bool),
-        )
+        if len(self._numbers) < len(self.pool):
+            new = {self.pool.ids[n]: n for n in range(len(self._numbers), len(self.pool))}
+            self._numbers |= new
+            if not self._stored_ids.isdisjoint(new):
+                self._rows.clear()
+        positions = [position for position in self.steps if length is None or position < length]
+        rows = [self._row(self.steps[position]) for position in positions]
+        candidates, costs, capped = np.concatenate([np.empty((3, 0)), *rows], axis=1)
+        steps = np.repeat(np.array(positions, dtype=np.int64), [row.shape[1] for row in rows])
+        return History(steps, candidates.astype(np.int64), costs, capped.astype(bool))
+
+    def _row(self, step: Step) -> Floats:
+        """A step's candidates, costs and caps. Kept, since a long race is looked at often."""
+        if step.number not in self._rows:
+            numbers, cost = self._numbers, self.scoring.cost
+            runs = [
+                run
+                for id, run in step.runs.items()
+                if id in numbers and (run.cost is not None or not was_cut(run))
+            ]
+            self._rows[step.number] = np.array(
+                [
+                    [numbers[run.candidate] for run in runs],
+                    [cost(run, step.instance) for run in runs],
+                    [run.status == "capped" for run in runs],
+                ],
+                dtype=float,
+            )
+        return self._rows[step.number]
 
     def _note_instance(self, instance: Instance) -> None:
         if instance.name not in self.journal.records.instances:

@@ -73,7 +73,8 @@ class Pending:
         found = {
             candidate: run
             for candidate in (*self.wanted.tolist(), *self.told_again)
-            if (run := runs.get(ids[candidate])) and self._is_usable(run, candidate)
+            if (run := runs.get(ids[candidate]))
+            and (run.cost is not None or self._is_usable(run, candidate))
         }
         if not self.told_again <= found.keys():  # new times must not stand beside old ones
             found = {}
