@@ -29,6 +29,7 @@ _STYLE = {
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.wspace": 0.06,
     "savefig.dpi": 300,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "tune",  # with no date either, the same study gives the same files
