@@ -51,4 +51,6 @@ def describe(table: Table, folder: Path) -> TableFacts:
     if (table.costs == table.costs[:, :1]).all():
         problem = "all candidates tie on every instance, so there is no choice to study"
         raise InputError(problem, "Check that the parameters reach the solver.", path)
-    return TableFacts(folder.resolve().name, len(table.instances), len(table.ids), int(failed.sum()))
+    return TableFacts(
+        folder.resolve().name, len(table.instances), len(table.ids), int(failed.sum())
+    )
