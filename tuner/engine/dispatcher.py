@@ -8,7 +8,7 @@ import numpy as np
 
 from tuner.engine.flights import Flights
 from tuner.engine.ledger import Ledger
-from tuner.engine.loop import EAGER_FROM_SLOTS, eager_lookahead_runs, lookahead_runs
+from tuner.engine.loop import lookahead_runs
 from tuner.engine.meter import Meter
 from tuner.engine.pending import Pending
 from tuner.journal.records import TEST, Step
@@ -16,6 +16,8 @@ from tuner.methods.protocol import Block, Method, Outcome
 from tuner.runners.messages import Result
 from tuner.runners.protocol import LOST, Job, MixedRunner, Runner
 from tuner.stats.arrays import Ints
+
+EAGER_FROM_SLOTS = 32
 
 
 class Dispatcher:
@@ -56,9 +58,8 @@ class Dispatcher:
             return False  # the next step's effort depends on who survives this one
         needs_no_slot = not newest.to_start or self.flights.is_held_up(newest.step)
         is_idle = self.flights.has_free_slot() and needs_no_slot and bool(oldest.waiting)
-        if self._is_eager():
-            most = eager_lookahead_runs(self.runner.slots, self.meter.budget.runs)
-            return is_idle and ahead < most
+        if self._is_eager():  # the method itself limits how much of the budget is pending
+            return is_idle
         # One hung run must not let the others spend the whole budget on unraced candidates.
         most = max(2 * lookahead, min(self.meter.expected_runs(), 10**5) // 10)
         return is_idle and lookahead > 0 and ahead < most

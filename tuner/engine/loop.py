@@ -4,8 +4,6 @@ from typing import Protocol
 
 from tuner.methods.protocol import Block, Method, Outcome
 
-EAGER_FROM_SLOTS = 32
-
 
 class Bench(Protocol):
     """Whatever turns blocks into costs, within a budget."""
@@ -52,12 +50,3 @@ def lookahead_runs(workers: int, budget_runs: int | None) -> int:
     if workers == 1:
         return 0
     return min(5 * workers, max(workers, (budget_runs or 10**9) // 6))
-
-
-def eager_lookahead_runs(workers: int, budget_runs: int | None) -> int:
-    """The same on a large cluster, where blocks are told as they finish.
-
-    Runs that are chosen before any result is in teach little. So workers are left idle rather
-    than given a large part of the budget at once.
-    """
-    return min(10 * workers, (budget_runs or 10**9) // 4)
