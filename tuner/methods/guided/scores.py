@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuner.methods.guided.capping import complete_capped
+from tuner.methods.guided.care import care_for
 from tuner.methods.guided.runs import Runs
 from tuner.methods.protocol import Setup
 from tuner.stats.arrays import Floats
@@ -19,7 +20,6 @@ SAY_POWER = 0.75  # lower is steadier, but overlooks rare disasters
 LEAST_SCALE = 0.1  # of the usual one
 WINDOW = 0.3
 FINALISTS = 8
-KNEE = 0.1
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def score_runs(runs: Runs, setup: Setup) -> Scores:
     sizes = _instance_sizes(lowest, spreads)
     surprises = _relative_to_neighbours(spreads / sizes)
     scales = (sizes * surprises)[runs.rows]
-    values = _compress(runs, excess / scales)
+    values = _compress(runs, excess / scales, care_for(setup.field).knee)
     says = _blend_says(runs, values, (surprises**SAY_POWER)[runs.rows], scales)
     return Scores(values / np.sqrt(np.mean(says * runs.contrasts(values, says) ** 2)), says)
 
@@ -81,14 +81,14 @@ def _relative_to_neighbours(spreads: Floats) -> Floats:
     return spreads / np.maximum(_nearby_means(spreads), 1e-12) + LEAST_SCALE
 
 
-def _compress(runs: Runs, excess: Floats) -> Floats:
+def _compress(runs: Runs, excess: Floats, knee: float) -> Floats:
     """Take the logarithm of what lies far beyond the differences between good candidates.
 
     The knee moves out with the root of the runs, as in Catoni's estimator of a mean.
     """
     counts = runs.column_counts[runs.columns]
     typical = np.sqrt(np.average(excess**2, weights=counts))
-    return np.log1p(excess / (KNEE * typical * np.sqrt(counts.max())))
+    return np.log1p(excess / (knee * typical * np.sqrt(counts.max())))
 
 
 def _blend_says(runs: Runs, values: Floats, flat: Floats, plain: Floats) -> Floats:
