@@ -184,8 +184,9 @@ def test_noisy_candidates_get_fresh_seeds_until_the_answer_is_settled():
 
 @pytest.mark.parametrize("count", [2, 5])
 def test_equal_costs_end_as_a_tie(count):
-    driver = on_matrix([[3] * count], 10_000, endless=True)
+    driver = on_matrix([[3] * count], 10_000, endless=True, baseline=1)
     standing = driver.race()
+    assert standing.survivors[0] == 1
     assert (driver.method.stop_reason, standing.tied) == ("tie", count)
     assert standing.chances == pytest.approx([1 / count] * count)
 
@@ -198,6 +199,14 @@ def test_a_candidate_that_always_fails_does_not_win_from_the_bottom_of_the_bowl(
             Setup(grid, None, runs), lambda step, c: np.where(c == best, np.inf, healthy(step, c))
         )
         assert driver.race().survivors[0] != best
+
+
+def test_candidates_without_parameters_are_raced():
+    nameless = Grid(3)
+    nameless.points, nameless.levels = np.empty((3, 0)), np.empty(0, dtype=int)
+    nameless.ordered = np.empty(0, dtype=bool)
+    driver = Driver(Setup(nameless, None, 90), lambda step, c: np.sin(step + c) + 2.0 * (c != 1))
+    assert driver.race().survivors[0] == 1
 
 
 def test_a_quantile_ignores_a_rare_disaster():

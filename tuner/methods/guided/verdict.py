@@ -40,7 +40,11 @@ def find_rivals(
     columns = np.flatnonzero(~barred)
     if not len(columns):
         return None
-    column = _leading_column(runs, tried.means, barred, setup)
+    finished = runs.column_sums(np.isfinite(runs.costs) & ~runs.capped) > 0
+    column = _leading_column(runs, tried.means, finished, barred, setup)
+    twins = _twins(runs, column)
+    if (tied_baseline := twins & finished & ~barred & (runs.candidates == setup.baseline)).any():
+        column = int(tied_baseline.argmax())  # a tie is no reason to change anything
     leader = int(np.searchsorted(columns, column))
     estimates = tried[columns].joined(untried_estimates)
     return Rivals(
@@ -48,13 +52,12 @@ def find_rivals(
         estimates,
         leader,
         estimates.gaps_in_sd(leader),
-        np.concatenate([_twins(runs, column)[columns], np.zeros(len(untried), bool)]),
+        np.concatenate([twins[columns], np.zeros(len(untried), bool)]),
         int(runs.column_counts[column]),
     )
 
 
-def _leading_column(runs: Runs, means: Floats, barred: Bools, setup: Setup) -> int:
-    finished = runs.column_sums(np.isfinite(runs.costs) & ~runs.capped) > 0
+def _leading_column(runs: Runs, means: Floats, finished: Bools, barred: Bools, setup: Setup) -> int:
     leader = int(np.lexsort((means, ~finished, barred))[0])
     if runs.column_counts[leader] != setup.steps or setup.quantile is not None:
         return leader
@@ -123,7 +126,7 @@ def standing_of(
 
 
 def reason_to_stop(rivals: Rivals, setup: Setup) -> str | None:
-    """ "settled" or "tie" once more runs are unlikely to change the winner."""
+    """None while more runs may well change the winner."""
     if setup.field.is_open:
         return None
     if len(rivals.candidates) == 1:
