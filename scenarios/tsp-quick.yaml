@@ -4,4 +4,4 @@ solver:
   options: {work: 2000}
 instances: {generator: tsp, count: 150, sizes: [100, 150]}
 test_instances: 20%
-budget: 3x
+budget: 6x
