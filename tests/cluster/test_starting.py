@@ -12,8 +12,7 @@ from tuner.runners.choose import open_runner
 from tuner.scenario.load import load_scenario
 
 SUBMIT = """#!/bin/sh
-cp "$1" job.sh
-sed '$s/^/exec /' "$1" > "job-$$.sh"
+cp "$1" "job-$$.sh"
 setsid bash "job-$$.sh" > /dev/null 2>&1 &
 echo $! | tee -a jobs
 """

@@ -52,7 +52,8 @@ class BatchJob:
             memory=batch.memory,
             processes=1,
             nanny=False,  # a nanny would change the solvers' environment
-            python=shlex.quote(sys.executable),
+            # Dask can hang while it closes; as the job's main process it is then killed.
+            python=f"exec {shlex.quote(sys.executable)}",
             interface=batch.interface,
             worker_extra_args=list(map(shlex.quote, flags)),
             log_directory=str(logs),
