@@ -64,9 +64,7 @@ def make_plan(scenario: Scenario, records: Records, brute_factor: float | None =
     budget = _scaled(scenario.budget, brute_factor or 1)
     pool, is_sample = _make_pool(scenario, method, budget, records)
     baseline = None if scenario.baseline is None else pool.include(scenario.baseline)
-    if budget.runs_per_candidate:
-        runs = max(int(budget.runs_per_candidate * len(pool) + 1e-9), 1)
-        budget = replace(budget, runs=runs, runs_per_candidate=None)
+    budget = replace(budget, runs=budget.runs_for(len(pool)), runs_per_candidate=None)
     plan = Plan(scenario, method, pool, baseline, budget, is_sample)
     _refuse_small_budget(plan, records)
     return plan

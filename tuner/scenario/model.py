@@ -22,6 +22,11 @@ class Budget:
     solver_time_s: float | None = None
     wall_time_s: float | None = None
 
+    def runs_for(self, candidates: int) -> int | None:
+        if self.runs_per_candidate is None:
+            return self.runs
+        return max(int(self.runs_per_candidate * candidates + 1e-9), 1)
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -95,8 +95,7 @@ def _can_start(entry: Entry, candidates: int) -> bool:
 
 
 def _runs(text: str, option: str, candidates: int) -> int:
-    budget = read_budget(python_node(text, option))
-    return budget.runs or max(int((budget.runs_per_candidate or 0) * candidates + 1e-9), 1)
+    return read_budget(python_node(text, option)).runs_for(candidates) or 1
 
 
 def _curve_runs(curve: Sequence[str], runs: int, candidates: int) -> list[int]:
