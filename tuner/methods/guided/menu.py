@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
-from tuner.methods.guided.care import care_for
+from tuner.methods.guided.care import LISTED, care_for
 from tuner.methods.guided.kernel import Embedding
 from tuner.methods.guided.model import Model
 from tuner.methods.guided.proposals import propose, space_filling
@@ -16,6 +16,7 @@ from tuner.stats.arrays import Floats, Ints
 LARGEST_BLOCK = 8
 SMALLEST_BLOCK = 4
 UNADDED = -1
+FINAL_FROM = 0.8  # of the budget: no more proposals, so that the winner has runs of its own
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,11 @@ def guided_menu(
 ) -> Menu:
     """Thompson sampling: a candidate's odds are its chance of being best."""
     estimates, gaps_in_sd, proposals = rivals.estimates, rivals.gaps_in_sd, field.points[:0]
-    if field.is_open:
+    care = care_for(field) if progress < FINAL_FROM else LISTED
+    if field.is_open and progress < FINAL_FROM:
         proposals = propose(field, model, embedding, rng)
         estimates = estimates.joined(model.posterior.untried(embedding(proposals)))
         gaps_in_sd = estimates.gaps_in_sd(rivals.leader)
-    care = care_for(field)
     width = care.first_width ** (1 - progress) * care.last_width**progress
     chances = chances_of_best(estimates, gaps_in_sd / width, PLAUSIBLE, DRAWS_AT_ONCE, rng, width)
     # Those that won no draw are ranked by their chance against the leader alone.

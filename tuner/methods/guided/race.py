@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tuner.methods.guided.audit import AMPLE_RUNS_PER_CANDIDATE, unmatched
 from tuner.methods.guided.care import care_for
 from tuner.methods.guided.kernel import Embedding
 from tuner.methods.guided.menu import Menu, blind_menu, guided_menu
@@ -39,7 +40,7 @@ class GuidedRace:
         self._rivals: Rivals | None = None
         self._standing: Standing | None = None
         self._menu: Menu | None = None
-        self._may_be_over = False
+        self._may_be_over = self._is_audit_due = False
         self._final: tuple[Model, Rivals | None] | None = None
 
     def restore(self, history: History) -> None:
@@ -58,8 +59,11 @@ class GuidedRace:
         if self._is_far_ahead():
             return None
         if self._may_be_over and (self._schedule.pending_runs or self._is_over()):
-            return None
-        block = self._lift_for_leaders() or self._draw_block()
+            if self._schedule.pending_runs or not (block := self._audit(*self._final_fit())):
+                return None
+            self.stop_reason = None
+            return block
+        block = self._audit_if_due() or self._lift_for_leaders() or self._draw_block()
         if block is None and not self._schedule.pending_runs:
             block = self._last_resort()
             self.stop_reason = None if block else "instances"
@@ -110,6 +114,9 @@ class GuidedRace:
         self._next_round = told + int(length) + 1
         self._model, self._menu, self._standing = model, None, None
         self._rivals = self._find_rivals(model, self._shortlist(model))
+        field, runs = self._setup.field, self._expected_runs()
+        is_ample = not field.is_open and runs >= AMPLE_RUNS_PER_CANDIDATE * len(field.points)
+        self._is_audit_due = is_ample and 3 * told >= runs
         if self._rivals:
             self._may_be_over = reason_to_stop(self._rivals, self._setup) is not None
             self._standing = standing_of(self._rivals, self._setup.confidence, self._rng, False)
@@ -125,6 +132,17 @@ class GuidedRace:
         self.stop_reason = reason_to_stop(rivals, self._setup) if rivals else None
         self._may_be_over = self.stop_reason is not None
         return self._may_be_over
+
+    def _audit_if_due(self) -> Block | None:
+        is_due, self._is_audit_due = self._is_audit_due, False
+        return self._audit(self._model, self._rivals) if is_due and self._model else None
+
+    def _audit(self, model: Model, rivals: Rivals | None) -> Block | None:
+        if rivals is None:
+            return None
+        leader = int(rivals.candidates[rivals.leader])
+        doubted, steps = unmatched(model.runs, leader, self._allowed())
+        return self._schedule.joining_block(doubted, steps, self._runs_left)
 
     def _final_fit(self) -> tuple[Model, Rivals | None]:
         if self._final is None:

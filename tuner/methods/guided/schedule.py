@@ -57,6 +57,14 @@ class Schedule:
             return self._block(step, candidates, self._caps_s(step, candidates))
         return None
 
+    def joining_block(self, candidates: Ints, steps: Ints, runs_left: int) -> Block | None:
+        """The candidates, on the first of the steps that any of them has not run on."""
+        for step in steps.tolist() if 0 < len(candidates) <= runs_left else ():
+            if len(joining := np.setdiff1d(candidates, self._asked[step])):
+                self._asked[step] = np.append(self._asked[step], joining)
+                return self._block(step, joining, self._caps_s(step, joining))
+        return None
+
     def lifting_block(self, runs: Runs, candidates: Ints) -> Block | None:
         """Run one of these candidates' capped runs again, with a higher cap."""
         lift = self._capping.lift(runs, candidates) if self._capping else None

@@ -19,6 +19,8 @@ from tuner.stats.failures import score_failures
 SAY_POWER = 0.75  # lower is steadier, but overlooks rare disasters
 LEAST_SCALE = 0.1  # of the usual one
 WINDOW = 0.3
+HOPELESS_GAP = 100.0
+HOPELESS_EVIDENCE_RUNS = 25
 FINALISTS = 8
 
 
@@ -38,7 +40,7 @@ def score_runs(runs: Runs, setup: Setup) -> Scores:
     if setup.quantile is not None:
         costs = _beyond_best_quantile(runs, costs, setup.quantile)
     lowest = np.minimum.reduceat(costs, runs.row_starts)
-    excess = costs - lowest[runs.rows]
+    excess = _rein_in_hopeless(runs, costs - lowest[runs.rows])
     if not (largest := excess.max()):
         return Scores(excess, np.ones(len(excess)))
     excess /= largest
@@ -62,6 +64,29 @@ def _beyond_best_quantile(runs: Runs, costs: Floats, quantile: float) -> Floats:
     threshold = quantiles[2 * counts >= counts.max()].min()
     ranks = np.searchsorted(np.sort(costs), costs) / len(costs)
     return (costs > threshold) + ranks / (2 * counts.max())  # ranks only break ties
+
+
+def _rein_in_hopeless(runs: Runs, excess: Floats) -> Floats:
+    """Shrink costs such as 999999 for "infeasible", beside which all others would look alike.
+
+    That is safe when some candidates lose far more on average than the others ever do, since they
+    stay behind on average.
+    """
+    worst = np.zeros(len(runs.candidates))
+    np.maximum.at(worst, runs.columns, excess)
+    levels = np.unique(worst[worst > 0])
+    gaps = np.flatnonzero(levels[1:] > HOPELESS_GAP * levels[:-1])
+    if not len(gaps):
+        return excess
+    ceiling = levels[gaps[-1]]
+    beyond = np.maximum(excess - ceiling, 0.0)
+    least_mean = (runs.column_sums(beyond) / runs.column_counts)[worst > ceiling].min()
+    other_runs = runs.column_counts[worst <= ceiling].sum()  # a few may only have been lucky
+    if least_mean < HOPELESS_GAP * ceiling or other_runs < max(
+        HOPELESS_EVIDENCE_RUNS, len(excess) / 4
+    ):
+        return excess
+    return np.minimum(excess, ceiling) + beyond * (2 * ceiling / least_mean)
 
 
 def _instance_sizes(lowest: Floats, spreads: Floats) -> Floats:

@@ -62,19 +62,23 @@ def _leading_column(runs: Runs, means: Floats, finished: Bools, barred: Bools, s
     if runs.column_counts[leader] != setup.steps or setup.quantile is not None:
         return leader
     complete = (runs.column_sums(~runs.capped) == setup.steps) & finished & ~barred
-    return _plainly_best(runs, leader, complete) if complete[leader] else leader
+    is_all_known = len(runs.candidates) == len(setup.field.points) and bool(
+        (complete | barred).all()
+    )
+    return _plainly_best(runs, leader, complete, is_all_known) if complete[leader] else leader
 
 
-def _plainly_best(runs: Runs, leader: int, complete: Bools) -> int:
+def _plainly_best(runs: Runs, leader: int, complete: Bools, is_all_known: bool) -> int:
     """The model smooths, but must yield to one that plainly beats its choice on the whole stream.
 
-    That one is never worse, or else gains more on average than the two typically differ.
+    That one is never worse, or else gains more on average than the two typically differ. When
+    the whole table is known, any better mean will do.
     """
     columns = np.flatnonzero(complete)
     costs = score_failures(runs.costs, runs.rows)[complete[runs.columns]].reshape(-1, len(columns))
     gains = costs[:, columns == leader] - costs
     is_plain = (gains >= 0).all(axis=0) | (gains.mean(axis=0) > np.median(np.abs(gains), axis=0))
-    plain_gains = is_plain * gains.mean(axis=0)
+    plain_gains = (is_plain | is_all_known) * gains.mean(axis=0)
     return int(columns[plain_gains.argmax()]) if plain_gains.max() > 0 else leader
 
 
