@@ -199,3 +199,16 @@ def test_crashes_cost_brute_force_no_instances(project):
     project.scenario(budget=42)
     result = project.race(command="brute")
     assert (result["steps"], result["runs"]) == (10, 42)
+
+
+def test_runs_are_capped_when_cost_and_budget_are_times(project):
+    rows = "".join(f"i{n},1,1.{n % 7},60,70,80\n" for n in range(60))
+    project.write("t/costs.csv", f"instance,a,b,c,d,e\n{rows}")
+    project.write("t/candidates.csv", "candidate\na\nb\nc\nd\ne\n")
+    keys = {"parameters": None, "instances": None, "time_limit": 100, "method": "guided"}
+    for budget, is_capped in [({"solver_time": 2000}, True), (100, False)]:
+        project.scenario({"table": "t", "cost": "time"}, budget=budget, **keys)
+        result = project.race("--fresh")
+        assert (result["winner"]["id"], result["winner"]["capped"]) == ("a", 0)
+        assert (result["failures"]["capped"] > 5) == is_capped
+        assert project.race()["winner"] == result["winner"]

@@ -77,6 +77,13 @@ def test_halving_halves_and_spends_equally_on_each_stage():
     assert replayed.runs_by_step.tolist() == [8] * 4 + [4] * 8 + [2] * 16
 
 
+def test_halving_wastes_nothing_on_running_ahead(project):
+    project.solver("echo $x")
+    project.scenario(parameters={"x": list(range(8))}, method="halving", budget=96, workers=6)
+    result = project.race()
+    assert (result["stop_reason"], result["winner"]["runs"]) == ("one_survivor", 28)
+
+
 def test_block_size_spaces_the_tests():
     costs = np.array([[1.0, 2 + n] for n in range(20)])
     assert len(race("f-race", costs, block_size=4)[0].runs_by_step) == 9

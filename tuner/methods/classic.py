@@ -40,7 +40,7 @@ class ClassicRace:
 
     def ask(self, runs_left: int) -> Block | None:
         # Stored runs are free, so only the engine can tell whether a block fits the budget.
-        if self.stop_reason or self._next_step == self._setup.steps:
+        if self.stop_reason or self._next_step in (self._setup.steps, self._rule.stage_end):
             return None
         self._blocks_asked += 1
         self._next_step += 1

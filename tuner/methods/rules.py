@@ -22,6 +22,7 @@ class Rule:
     """Drops nobody and orders by the mean, which is brute force."""
 
     reason = ""
+    stage_end: int | None = None  # a step at which many are sure to leave, so none should run ahead
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -173,4 +174,4 @@ class Halving(RankRule):
         if self.setup.steps is not None:  # leave the later stages their share of the instances
             length = min(length, (self.setup.steps - rows) // stages)
         self.stage_end = rows + max(length, 1)
-        self.runs_left -= (self.stage_end - rows) * survivors
+        self.runs_left -= max(length, 1) * survivors

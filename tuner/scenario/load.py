@@ -103,8 +103,18 @@ def build_scenario(
     batch = cluster and cluster.batch
     fields.setdefault("workers", batch.jobs * batch.cores if batch else usable_cores())
     scenario = Scenario(source, keys, folder, solver, space, **fields)
+    if "capping" not in keys:
+        scenario = replace(scenario, capping=_gains_by_capping(scenario))
     _check_together(scenario, solver_keys)
     return scenario
+
+
+def _gains_by_capping(scenario: Scenario) -> bool:
+    """A capped run tells less, which pays only if the time that it saves buys more runs."""
+    is_timed = scenario.solver.cost[0] in solvers.CLOCKS and scenario.timeout_cost is not None
+    counts_runs = scenario.budget.runs_for(1) is not None
+    is_guided = scenario.method == "guided" and not scenario.space.formulas
+    return is_timed and is_guided and not counts_runs
 
 
 def _with_config(node: Node, folder: Path) -> tuple[dict[str, Node], dict[str, Node]]:
