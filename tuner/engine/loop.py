@@ -1,5 +1,6 @@
 """The one loop. Live races, resumed ones, ask/tell and the studies all go through it."""
 
+from math import log2
 from typing import Protocol
 
 from tuner.methods.protocol import Block, Method, Outcome
@@ -44,9 +45,10 @@ def race(method: Method, bench: Bench) -> None:
 def lookahead_runs(workers: int, budget_runs: int | None) -> int:
     """How many runs to keep pending beyond the oldest block, so that no worker waits for it.
 
-    The slowest of many runs takes several times the mean, hence several runs for each worker. A
+    The more workers, the longer the slowest of their runs, hence the more runs for each. A
     small budget gets fewer, or it would be spent before the first result is in.
     """
     if workers == 1:
         return 0
-    return min(5 * workers, max(workers, (budget_runs or 10**9) // 6))
+    per_worker = min(3 + 2 * int(log2(workers)), 11)
+    return min(per_worker * workers, max(workers, (budget_runs or 10**9) // 6))
