@@ -10,7 +10,7 @@ from tuner.cli.shared import finish, solver_options, started
 @click.command()
 @solver_options
 def evolve(**given: Any) -> None:
-    """Learn a formula that beats the baseline in every subdomain. Run again, it resumes."""
+    """Learn a formula that beats the baseline. Run again, it resumes."""
     from tuner.experiment.evolve import run_evolution
     from tuner.report.evolve import print_evolution
 

@@ -17,7 +17,7 @@ import click
     help="The file to write. It must not exist yet.",
 )
 def import_(file: Path, output: Path) -> None:
-    """Turn an irace, ParamILS or SMAC scenario FILE into ours."""
+    """Convert an irace, ParamILS or SMAC scenario FILE."""
     from tuner.scenario.importing import import_scenario
 
     imported = import_scenario(file, output)

@@ -14,7 +14,7 @@ import click
     help="Where to write the page. [default: FOLDER/report.html]",
 )
 def report(folder: Path, output: Path | None) -> None:
-    """Make one HTML page of an output folder, finished or still running."""
+    """Make one HTML page of an output folder. It may be finished or still running."""
     from tuner.report.html import write_report
 
     click.echo(write_report(folder, output))

@@ -11,7 +11,7 @@ from tuner.cli.shared import finish, solver_options, started
 @click.command()
 @solver_options
 def check(**given: Any) -> None:
-    """Validate a scenario, try the solver, and print the plan."""
+    """Check a scenario, try the solver, print the plan."""
     from tuner.experiment.check import run_check
     from tuner.report.check import print_check
 
@@ -37,7 +37,7 @@ def race(**given: Any) -> None:
     help="Spend K times the budget, as the thesis' Cheat-K does.",
 )
 def brute(factor: float, **given: Any) -> None:
-    """Run every candidate on the same instances; write a cost table."""
+    """Run every candidate alike. Writes a cost table."""
     _race("brute", given, factor)
 
 
@@ -52,7 +52,7 @@ def brute(factor: float, **given: Any) -> None:
     help="The race's output folder, if it is not the default one.",
 )
 def validate(candidates: tuple[str, ...], race_folder: Path | None, **given: Any) -> None:
-    """Test the winner against the baseline on held-out instances.
+    """Test the winner on held-out instances.
 
     To test others, name CANDIDATES by id (c17) or by settings (a=1,b=x).
     """

@@ -13,7 +13,7 @@ from tuner.errors import InputError
 @click.option("--dir", "folder", type=click.Path(path_type=Path), default=".", metavar="DIR")
 @click.option("--list", "only_list", is_flag=True, help="List the presets.")
 def init(preset: str | None, folder: Path, only_list: bool) -> None:
-    """Write a commented scenario.yaml, from a PRESET if one is named."""
+    """Write a commented scenario.yaml, or a PRESET."""
     from tuner.scenario.starter import describe_presets, write_starter
 
     if only_list:
@@ -32,7 +32,7 @@ def init(preset: str | None, folder: Path, only_list: bool) -> None:
 @click.option("--output", type=click.Path(path_type=Path), default="instances", metavar="DIR")
 @click.option("--seed", type=click.IntRange(0), default=1, show_default=True)
 def generate_instances(kind: str, count: int, output: Path, seed: int) -> None:
-    """Write instances of the thesis' classes, as QAPLIB or TSPLIB files."""
+    """Write QAPLIB or TSPLIB instances, as in the thesis."""
     from tuner.problems.generators import GENERATORS, generate
     from tuner.scenario.node import python_node
 
