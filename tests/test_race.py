@@ -212,3 +212,10 @@ def test_runs_are_capped_when_cost_and_budget_are_times(project):
         assert (result["winner"]["id"], result["winner"]["capped"]) == ("a", 0)
         assert (result["failures"]["capped"] > 5) == is_capped
         assert project.race()["winner"] == result["winner"]
+
+
+def test_a_race_that_spent_its_solver_time_stays_finished(project):
+    project.solver("sleep 0.05; echo $((x + seed / (x + 7) % 150))")
+    project.scenario(method="guided", workers=4, clock="wall", budget={"solver_time": 3})
+    first = project.race()
+    assert project.race() == first

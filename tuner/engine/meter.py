@@ -10,6 +10,7 @@ from tuner.scenario.model import Budget
 UNLIMITED_RUNS = 10**9
 _RUNS_BEFORE_ANY_IS_TIMED = 1000
 _STOP_EARLY_S = 0.02  # killing the last runs takes a moment, and must stay within the budget
+_MOST_RESERVE_S = 5.0
 
 
 class Meter:
@@ -38,8 +39,12 @@ class Meter:
 
     def seconds_left(self) -> float:
         """Until a time budget runs out, if the runs now running go on."""
-        wall_s = (self.budget.wall_time_s or inf) - self.elapsed_s
-        return min(wall_s, self.solver_time_left_s / max(self._running, 1)) - _STOP_EARLY_S
+        wall_s = (self.budget.wall_time_s or inf) - self.elapsed_s - _STOP_EARLY_S
+        # The reserve must not depend on how many run, or a finished race would find some left.
+        reserve_s = min(
+            max((self.budget.solver_time_s or 0) / 1000, _STOP_EARLY_S), _MOST_RESERVE_S
+        )
+        return min(wall_s, (self.solver_time_left_s - reserve_s) / max(self._running, 1))
 
     def free_runs(self) -> int:
         if self.is_closed or self.seconds_left() <= 0:
