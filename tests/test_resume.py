@@ -174,3 +174,10 @@ def test_an_edited_script_of_an_interpreter_is_noticed(project):
     project.race()
     project.write("script", "echo 2")
     assert "file script has changed" in project.refusal()
+
+
+def test_runs_that_the_guided_race_did_not_ask_for_do_not_change_a_repeat(project):
+    project.solver("echo s SAT; echo $(((seed / (x + 7)) % 150))")
+    keys = {"parameters": {"x": list(range(30))}, "method": "guided"}
+    project.scenario({"answer": "^s (.*)"}, **keys)
+    assert project.race() == project.race()

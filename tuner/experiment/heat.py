@@ -93,7 +93,13 @@ class Heat:
         )
 
     def standing(self, final: bool = False) -> Standing:
-        standing = self.method.standing(final)
+        method = self.method
+        if final and self.name == "guided":
+            # It was not told of companions' and witnesses' runs. Judge on all, as a resume would.
+            method = create(self.name, self.setup)
+            method.exclude(np.array(sorted(self.barred), dtype=np.int64))
+            method.restore(self.ledger.history())
+        standing = method.standing(final)
         return replace(standing, exits=standing.exits | self.barred)
 
     def progress(self) -> Progress:
