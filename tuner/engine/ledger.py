@@ -49,7 +49,7 @@ class Ledger:
         )
         efforts = {(s.instance, s.seed): s.effort for s in stored if s.instance in names}
         self.steps: dict[int, Step] = {}
-        self._numbers: dict[str, int] = {}
+        self._pool_size = 0  # when the rows were last checked
         self._stored_ids = set(journal.records.candidates)
         self._rows: dict[int, Floats] = {}
         for position in range(self.stream.stored_length):
@@ -93,11 +93,9 @@ class Ledger:
 
     def history(self, length: int | None = None) -> History:
         """The runs of the pool's candidates on the first `length` steps, or on all."""
-        if len(self._numbers) < len(self.pool):
-            new = {self.pool.ids[n]: n for n in range(len(self._numbers), len(self.pool))}
-            self._numbers |= new
-            if not self._stored_ids.isdisjoint(new):
-                self._rows.clear()
+        if not self._stored_ids.isdisjoint(self.pool.ids[self._pool_size :]):
+            self._rows.clear()  # a stored candidate has rejoined, and its runs were left out
+        self._pool_size = len(self.pool)
         positions = [position for position in self.steps if length is None or position < length]
         rows = [self._row(self.steps[position]) for position in positions]
         candidates, costs, capped = np.concatenate([np.empty((3, 0)), *rows], axis=1)
@@ -107,7 +105,7 @@ class Ledger:
     def _row(self, step: Step) -> Floats:
         """A step's candidates, costs and caps. Kept, since a long race is looked at often."""
         if step.number not in self._rows:
-            numbers, cost = self._numbers, self.scoring.cost
+            numbers, cost = self.pool.numbers_by_id, self.scoring.cost
             runs = [
                 run
                 for id, run in step.runs.items()

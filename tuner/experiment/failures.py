@@ -25,7 +25,7 @@ def describe_failures(ledger: Ledger, runs: list[Run]) -> dict[str, Any]:
     summary |= {"runs": len(runs), "example": None, "patterns": []}
     if not summary["rate"]:
         return summary
-    numbers = {id: number for number, id in enumerate(ledger.pool.ids)}
+    numbers = ledger.pool.numbers_by_id
     names = {instance.name for instance in ledger.scenario.instances}
     steps = ledger.journal.records.steps
     runs = [run for run in runs if run.candidate in numbers and steps[run.step].instance in names]

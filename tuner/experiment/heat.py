@@ -146,7 +146,7 @@ class Heat:
         self.dispatcher.companions = self._companions
         if self.method.adaptive and self.ledger.steps:
             self.method.restore(self.ledger.history())
-            numbers = {id: number for number, id in enumerate(self.ledger.pool.ids)}
+            numbers = self.ledger.pool.numbers_by_id
             for position, step in list(self.ledger.steps.items()):
                 for review in reviews:
                     review(position, [numbers[id] for id in step.runs if id in numbers])

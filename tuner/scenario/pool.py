@@ -25,6 +25,7 @@ class Pool:
         self.levels = np.array([len(p.values) for p in space.parameters], dtype=np.int64)
         self.ordered = np.array([p.is_ordered for p in space.parameters], dtype=bool)
         self.ids: list[str] = []
+        self.numbers_by_id: dict[str, int] = {}
         self.candidates: list[Candidate] = []
         self._points = np.empty((16, len(space.parameters)))
         self._numbers: dict[Key, int] = {}
@@ -63,5 +64,6 @@ class Pool:
         self._numbers.setdefault(key, number)
         self.ids.append(id or self._stored_ids.get(key) or next(self._free_ids))
         self._taken.add(self.ids[-1])
+        self.numbers_by_id[self.ids[-1]] = number
         self.candidates.append(candidate)
         return number
