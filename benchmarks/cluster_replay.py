@@ -14,10 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tuner.experiment.plan import make_plan
-from tuner.experiment.race import main_heat
-from tuner.experiment.session import Options, Session
-from tuner.runners.messages import Result
+from tuner.commands.plan import make_plan
+from tuner.commands.race import main_heat
+from tuner.commands.session import Options, Session
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
 from tuner.runners.table import TableRunner
 from tuner.scenario.load import build_scenario
@@ -35,7 +35,7 @@ class SimulatedRunner:
         self.now_s = self.busy_s = 0.0
         self._table, self._sigma = TableRunner(scenario), sigma
         self._random = random.Random(scenario.seed)
-        self._running: list[tuple[float, int, Result]] = []
+        self._running: list[tuple[float, int, RunOutcome]] = []
 
     def submit(self, ticket: int, job: Job) -> None:
         self._table.submit(ticket, job)
@@ -44,7 +44,7 @@ class SimulatedRunner:
         self.busy_s += duration_s
         heapq.heappush(self._running, (self.now_s + duration_s, ticket, result))
 
-    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+    def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         self.now_s, ticket, result = heapq.heappop(self._running)
         return [(ticket, result)]
 

@@ -14,12 +14,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from tuner.experiment.evolve import run_evolution
-from tuner.experiment.folder import default_folder
-from tuner.experiment.session import Options
-from tuner.experiment.validate_alone import run_validation
+from tuner.commands.evolve import run_evolution
+from tuner.commands.folder import default_folder
+from tuner.commands.session import Options
+from tuner.commands.validate import run_validation
 from tuner.runners.function import find
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
 from tuner.runners.requests import RequestBuilder
 from tuner.scenario.load import build_scenario, load_scenario
@@ -43,15 +43,15 @@ class InProcessRunner:
 
     def __init__(self, scenario: Scenario, *_: object) -> None:
         self._solve, self._builder = find(scenario.solver.python), RequestBuilder(scenario)
-        self._done: list[tuple[int, Result]] = []
+        self._done: list[tuple[int, RunOutcome]] = []
 
     def submit(self, ticket: int, job: Job) -> None:
         returned = self._solve(*self._builder.request(job).call)
         facts = returned if isinstance(returned, dict) else {"cost": returned}
         answer = str(facts["answer"]) if "answer" in facts else None
-        self._done.append((ticket, Result("ok", float(facts["cost"]), answer=answer)))
+        self._done.append((ticket, RunOutcome("ok", float(facts["cost"]), answer=answer)))
 
-    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+    def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         done, self._done = self._done, []
         return done
 
@@ -114,6 +114,6 @@ def count_false_gains() -> None:
 
 
 if __name__ == "__main__":
-    with patch("tuner.experiment.session.open_runner", InProcessRunner):
+    with patch("tuner.commands.session.open_runner", InProcessRunner):
         for name in sys.argv[1:] or [*RIVALS, "noise"]:
             count_false_gains() if name == "noise" else compare(name)

@@ -14,16 +14,18 @@ from threadpoolctl import threadpool_limits
 
 from tuner.methods import create
 from tuner.methods.protocol import History, Method, Outcome, Setup
-from tuner.scenario.parameter import Parameter, Range
-from tuner.scenario.pool import Pool
-from tuner.scenario.space import Space
-from tuner.scenario.values import from_python
+from tuner.space.candidates import CandidateSet
+from tuner.space.parameter import Parameter, Range
+from tuner.space.space import Space
+from tuner.space.values import from_python
 from tuner.stats.arrays import Floats
 
 
-def grid_of(*levels: int) -> Pool:
+def grid_of(*levels: int) -> CandidateSet:
     values = [tuple(map(from_python, range(count))) for count in levels]
-    pool = Pool(Space([Parameter(f"p{axis}", listed) for axis, listed in enumerate(values)]))
+    pool = CandidateSet(
+        Space([Parameter(f"p{axis}", listed) for axis, listed in enumerate(values)])
+    )
     pool.add(pool.space.sample(int(np.prod(levels)), seed=0))
     return pool
 
@@ -50,7 +52,7 @@ def report(name: str, started_s: float, runs: int) -> str:
     return f"{name}: {spent_s:.1f} s, {1000 * spent_s / runs:.3f} ms a run, {peak_mb:.0f} MB"
 
 
-def timed_race(name: str, pool: Pool, runs: int) -> str:
+def timed_race(name: str, pool: CandidateSet, runs: int) -> str:
     started_s = time.process_time()
     method = race(Setup(pool, None, runs), None, 1.0, np.random.default_rng(0))
     method.standing(final=True)
@@ -63,7 +65,9 @@ def listed(_: int) -> str:
 
 def unlisted(_: int) -> str:
     space = Space([Parameter(f"p{axis}", range=Range(0, 1)) for axis in range(100)])
-    return timed_race("100 real parameters, 100,000 runs", Pool(space, is_open=True), 100_000)
+    return timed_race(
+        "100 real parameters, 100,000 runs", CandidateSet(space, is_open=True), 100_000
+    )
 
 
 def resume(_: int) -> str:

@@ -14,8 +14,8 @@ import numpy as np
 
 from tuner.methods import create
 from tuner.methods.protocol import Setup
-from tuner.scenario.space import Space
 from tuner.scenario.table import Table
+from tuner.space.space import Space
 from tuner.study.replay import replay
 
 RACES = 100

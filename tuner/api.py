@@ -11,13 +11,13 @@ from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
+from tuner.commands.folder import default_folder
+from tuner.commands.plan import make_plan
+from tuner.commands.race import main_heat, run_race, store
+from tuner.commands.session import Options, Session
+from tuner.commands.summary import prefer_baseline, summarise
 from tuner.engine.loop import advance
 from tuner.errors import InputError, TuneError, suggest
-from tuner.experiment.folder import default_folder
-from tuner.experiment.plan import make_plan
-from tuner.experiment.race import main_heat, run_race, store
-from tuner.experiment.session import Options, Session
-from tuner.experiment.summary import prefer_baseline, summarise
 from tuner.methods.protocol import Standing
 from tuner.report.result import result_text
 from tuner.runners import messages
@@ -27,7 +27,7 @@ from tuner.scenario import solver as solvers
 from tuner.scenario.load import KEYS, build_scenario, load_scenario
 from tuner.scenario.model import Scenario
 from tuner.scenario.node import python_node
-from tuner.scenario.values import as_python
+from tuner.space.values import as_python
 
 PathLike = str | os.PathLike[str]
 Instances = Iterable[Any] | Mapping[str, Any] | PathLike
@@ -179,9 +179,9 @@ class Race:
                 return
             raise ValueError("this run was told already, or belongs to another race")
         took_s = monotonic() - run._asked_at
-        result = messages.Result("failed", None, took_s, took_s, reason=f"its cost was {cost}")
+        result = messages.RunOutcome("failed", None, took_s, took_s, reason=f"its cost was {cost}")
         if cost is not None and abs(cost) < MAX_MAGNITUDE:
-            result = messages.Result("ok", float(cost), took_s, took_s)
+            result = messages.RunOutcome("ok", float(cost), took_s, took_s)
         self._runner.claimed.remove(run._ticket)
         self._runner.answers.append((run._ticket, result))
         self._heat.dispatcher.land()

@@ -3,8 +3,8 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from cluster.rig import Rig
 from project import wait_until
+from rig import Rig
 
 from tuner.errors import InputError
 from tuner.runners.choose import open_runner
@@ -33,7 +33,7 @@ def where(request):
         yield {"cluster": rig.address}
 
 
-class Bench:
+class BlockExecutor:
     def __init__(self, project, keys):
         project.solver(SOLVER)
         command = "./solve instance={instance} seed={seed} x={x}"
@@ -63,7 +63,7 @@ def start(project, where):
     with ExitStack() as cleanup:
 
         def start(**keys):
-            bench = Bench(project, where | keys)
+            bench = BlockExecutor(project, where | keys)
             cleanup.callback(bench.runner.close)
             return bench
 

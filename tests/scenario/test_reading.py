@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tuner.commands.plan import make_plan
 from tuner.errors import InputError
-from tuner.experiment.plan import make_plan
 from tuner.journal.records import Records
 from tuner.scenario.instances import Instance
 from tuner.scenario.load import load_scenario

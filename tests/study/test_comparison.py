@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import wilcoxon
 
-from tuner.scenario.parameter import Parameter
-from tuner.scenario.space import Space
 from tuner.scenario.table import Table
-from tuner.scenario.values import typed
+from tuner.space.parameter import Parameter
+from tuner.space.space import Space
+from tuner.space.values import typed
 from tuner.study.comparison import compare, normalise, pairwise_tests
 from tuner.study.plan import make_plan
 from tuner.study.text import comparison_text

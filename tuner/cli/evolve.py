@@ -11,7 +11,7 @@ from tuner.cli.shared import finish, solver_options, started
 @solver_options
 def evolve(**given: Any) -> None:
     """Learn a formula that beats the baseline. Run again, it resumes."""
-    from tuner.experiment.evolve import run_evolution
+    from tuner.commands.evolve import run_evolution
     from tuner.report.evolve import print_evolution
 
     with started("evolve", given) as (scenario, options):

@@ -18,7 +18,7 @@ import click
 )
 def import_(file: Path, output: Path) -> None:
     """Convert an irace, ParamILS or SMAC scenario FILE."""
-    from tuner.scenario.importing import import_scenario
+    from tuner.importers import import_scenario
 
     imported = import_scenario(file, output)
     click.echo(f"Wrote {output}: {imported.summary}.")

@@ -12,7 +12,7 @@ from tuner.cli.shared import finish, solver_options, started
 @solver_options
 def check(**given: Any) -> None:
     """Check a scenario, try the solver, print the plan."""
-    from tuner.experiment.check import run_check
+    from tuner.commands.check import run_check
     from tuner.report.check import print_check
 
     with started("check", given) as (scenario, options):
@@ -56,7 +56,7 @@ def validate(candidates: tuple[str, ...], race_folder: Path | None, **given: Any
 
     To test others, name CANDIDATES by id (c17) or by settings (a=1,b=x).
     """
-    from tuner.experiment.validate_alone import run_validation
+    from tuner.commands.validate import run_validation
     from tuner.report.result import print_validations
 
     with started("validate", given) as (scenario, options):
@@ -65,7 +65,7 @@ def validate(candidates: tuple[str, ...], race_folder: Path | None, **given: Any
 
 
 def _race(name: str, given: dict[str, Any], brute_factor: float | None) -> None:
-    from tuner.experiment.race import run_race
+    from tuner.commands.race import run_race
     from tuner.report.result import print_result
 
     with started(name, given) as (scenario, options):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from tuner.experiment.session import Options
+    from tuner.commands.session import Options
     from tuner.report.terminal import Screen
     from tuner.scenario.model import Scenario
 
@@ -42,13 +42,13 @@ def solver_options(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Options"]]:
     """Load the scenario, and show progress for as long as the block runs."""
-    from tuner.experiment.folder import default_folder
-    from tuner.experiment.session import Options
+    from tuner.commands.folder import default_folder
+    from tuner.commands.session import Options
     from tuner.report.live import ProgressDisplay
     from tuner.scenario.load import load_scenario
     from tuner.scenario.node import Node
-    from tuner.scenario.values import typed
     from tuner.scenario.yaml_file import parse_yaml
+    from tuner.space.values import typed
 
     overrides = {
         key: parse_yaml(text, key=f"--{key}") if "{" in text else Node(typed(text), key=f"--{key}")
@@ -65,7 +65,7 @@ def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Opt
 def finish(
     result: dict[str, Any], as_json: bool, show: Callable[["Screen"], None], succeeded: bool
 ) -> None:
-    from tuner.experiment.folder import to_json
+    from tuner.commands.folder import to_json
     from tuner.report.terminal import Screen
 
     if as_json:

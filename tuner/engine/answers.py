@@ -7,7 +7,7 @@ from math import isclose
 from typing import NamedTuple
 
 from tuner.engine.dispatcher import Dispatcher
-from tuner.scenario.values import typed
+from tuner.space.values import typed
 
 CONVINCING_LEAD = 6  # if a third of all candidates share a bug, it gets this lead 1.5% of the time
 MOST_WITNESSES = 40

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tuner.engine.ledger import Ledger
-from tuner.journal.records import Run, Step
+from tuner.engine.phase import PhaseRuns
+from tuner.journal.records import RunRecord, Step
 from tuner.scenario.model import Constraint
 from tuner.stats.means import mean_margin
 
@@ -27,7 +27,7 @@ def excess(constraint: Constraint, step: Step, id: str, baseline_id: str | None)
     return (value - constraint.bound * unit) * (1 if constraint.is_upper else -1)
 
 
-def _measure(run: Run | None, name: str) -> float | None:
+def _measure(run: RunRecord | None, name: str) -> float | None:
     if run is None or run.status in ("capped", "failed"):
         return None
     clocks = {"time": run.cpu_s, "wall_time": run.wall_s}
@@ -36,7 +36,7 @@ def _measure(run: Run | None, name: str) -> float | None:
 
 class ConstraintCheck:
     def __init__(
-        self, ledger: Ledger, baseline: int | None, bar: Callable[[dict[int, str]], None]
+        self, ledger: PhaseRuns, baseline: int | None, bar: Callable[[dict[int, str]], None]
     ) -> None:
         self._ledger, self._bar = ledger, bar
         self._baseline_id = None if baseline is None else ledger.pool.ids[baseline]

@@ -6,14 +6,14 @@ from math import inf, log
 
 import numpy as np
 
-from tuner.engine.flights import Flights
-from tuner.engine.ledger import Ledger
+from tuner.engine.active_runs import ActiveRuns
+from tuner.engine.budget import BudgetTracker
 from tuner.engine.loop import lookahead_runs
-from tuner.engine.meter import Meter
 from tuner.engine.pending import Pending
+from tuner.engine.phase import PhaseRuns
 from tuner.journal.records import TEST, Step
 from tuner.methods.protocol import Block, Method, Outcome
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import LOST, Job, MixedRunner, Runner
 from tuner.stats.arrays import Ints
 
@@ -21,15 +21,17 @@ EAGER_FROM_SLOTS = 32
 
 
 class Dispatcher:
-    def __init__(self, method: Method, ledger: Ledger, runner: Runner, meter: Meter) -> None:
+    def __init__(
+        self, method: Method, ledger: PhaseRuns, runner: Runner, meter: BudgetTracker
+    ) -> None:
         self.method, self.ledger, self.runner, self.meter = method, ledger, runner, meter
-        self.flights = Flights(ledger, runner, meter)
+        self.flights = ActiveRuns(ledger, runner, meter)
         self.companions: Callable[[int], list[int]] = lambda position: []
         self.narrows = ledger.phase != TEST  # if not, every run has the highest effort
         self.most_retries = inf
         self._retries = sum(len(step.retried) for step in ledger.steps.values())
         self.on_tick: list[Callable[[], None]] = []
-        self.on_run: list[Callable[[Job, Result], None]] = []
+        self.on_run: list[Callable[[Job, RunOutcome], None]] = []
         self.on_block: list[Callable[[int, list[int]], None]] = []
         self._pending: deque[Pending] = deque()
         self._pending_runs = 0

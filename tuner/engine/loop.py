@@ -6,7 +6,7 @@ from typing import Protocol
 from tuner.methods.protocol import Block, Method, Outcome
 
 
-class Bench(Protocol):
+class BlockExecutor(Protocol):
     """Whatever turns blocks into costs, within a budget."""
 
     def has_room(self) -> bool:
@@ -25,7 +25,7 @@ class Bench(Protocol):
         """Called when the method has been told about the block."""
 
 
-def advance(method: Method, bench: Bench) -> bool:
+def advance(method: Method, bench: BlockExecutor) -> bool:
     """One turn of the loop. False when the race is over."""
     while bench.has_room() and (block := method.ask(bench.runs_left())) is not None:
         bench.submit(block)
@@ -37,7 +37,7 @@ def advance(method: Method, bench: Bench) -> bool:
     return True
 
 
-def race(method: Method, bench: Bench) -> None:
+def race(method: Method, bench: BlockExecutor) -> None:
     while advance(method, bench):
         pass
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tuner.engine.ledger import Ledger
+from tuner.engine.phase import PhaseRuns
 from tuner.engine.scoring import was_cut
-from tuner.journal.records import Run, Step
+from tuner.journal.records import RunRecord, Step
 from tuner.methods.protocol import Block, Outcome
 from tuner.stats.arrays import Ints
 
@@ -16,7 +16,7 @@ class Pending:
     """A block with `then` is the engine's own errand: it is called, and the method is not told."""
 
     def __init__(
-        self, block: Block, ledger: Ledger, then: Callable[[], None] | None = None
+        self, block: Block, ledger: PhaseRuns, then: Callable[[], None] | None = None
     ) -> None:
         self.block, self.then, self._ledger = block, then, ledger
         self.caps_s: dict[int, float] = {}
@@ -84,7 +84,7 @@ class Pending:
             np.array([run.status == "capped" for run in found.values()], dtype=bool),
         )
 
-    def _is_usable(self, run: Run, candidate: int) -> bool:
+    def _is_usable(self, run: RunRecord, candidate: int) -> bool:
         """A capped run only answers a request with the same cap or a lower one."""
         if run.status != "capped":
             return True

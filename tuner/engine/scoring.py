@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from tuner.journal.records import Run
+from tuner.journal.records import RunRecord
 from tuner.scenario.model import Scenario
 
 
@@ -18,7 +18,7 @@ class Scoring:
         sign = -1 if scenario.solver.maximize else 1
         return cls(sign, scenario.timeout_cost, scenario.best_known)
 
-    def cost(self, run: Run, instance: str) -> float:
+    def cost(self, run: RunRecord, instance: str) -> float:
         """Lower is better. A failure is a timeout when cost is time, and else +inf."""
         if run.cost is None:
             return run.detail("cap_s") if run.status == "capped" else self.timeout_cost or inf
@@ -33,6 +33,6 @@ class Scoring:
         return 1 if self.best_known else self.sign
 
 
-def was_cut(run: Run) -> bool:
+def was_cut(run: RunRecord) -> bool:
     """Ended by the budget, which says nothing about the candidate."""
     return run.status == "capped" and run.detail("cap_s") is None

@@ -3,7 +3,7 @@
 import random
 
 from tuner.engine.dispatcher import Dispatcher
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
 
 SUSPICIOUS_FAILURES = 12
@@ -21,12 +21,12 @@ class Watchdog:
             for step in dispatcher.ledger.steps.values()
             for run in step.runs.values()
         )
-        self.first_failure: tuple[Job, Result] | None = None
+        self.first_failure: tuple[Job, RunOutcome] | None = None
         self._failures = self._timeouts = 0
         if not self.has_success:
             dispatcher.on_run.append(self._see)
 
-    def _see(self, job: Job, result: Result) -> None:
+    def _see(self, job: Job, result: RunOutcome) -> None:
         self.has_success |= result.cost is not None
         if self.has_success or result.status == "capped":
             return

@@ -15,7 +15,7 @@ TUNING, TEST = "tuning", "test"  # other phases are the races for single subdoma
 _LINES_AT_ONCE = 20_000
 
 
-class Run(NamedTuple):
+class RunRecord(NamedTuple):
     step: int
     candidate: str
     status: str
@@ -39,7 +39,7 @@ class Step:
     seed: int
     effort: str | None
     number: int
-    runs: dict[str, Run] = field(default_factory=dict)  # each candidate's latest
+    runs: dict[str, RunRecord] = field(default_factory=dict)  # each candidate's latest
     retried: set[str] = field(default_factory=set)
     kind: str | None = None  # of the hosts that made `runs`, when cost is time
 
@@ -51,12 +51,12 @@ class Records:
         self.instances: dict[str, dict[str, Any]] = {}
         self.steps: list[Step] = []
         self.steps_by_key: dict[StepKey, Step] = {}
-        self.runs: list[Run] = []
+        self.runs: list[RunRecord] = []
         self.whole_bytes = 0  # up to the end of the last complete line
 
     def take(self, record: Any) -> None:
         if type(record) is list:
-            run = Run(*record)
+            run = RunRecord(*record)
             step = self.steps[run.step]
             if run.details and (kind := run.details.get("kind", step.kind)) != step.kind:
                 if step.kind:  # times from hosts of two kinds cannot be compared
@@ -77,7 +77,7 @@ class Records:
         else:
             self.starts.append(record["start"])
 
-    def runs_of(self, phase: str) -> list[Run]:
+    def runs_of(self, phase: str) -> list[RunRecord]:
         numbers = {step.number for step in self.steps if step.phase == phase}
         return [run for run in self.runs if run.step in numbers]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from tuner.methods import rules
-from tuner.methods.classic import ClassicRace
+from tuner.methods.classic import rules
+from tuner.methods.classic.race import ClassicRace
 from tuner.methods.protocol import Method, Setup
 from tuner.stats.means import bonferroni, holm
 

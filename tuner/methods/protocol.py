@@ -12,7 +12,7 @@ import numpy as np
 from tuner.stats.arrays import Bools, Floats, Ints
 
 
-class Field(Protocol):
+class EncodedCandidates(Protocol):
     """The candidates, as points of the unit cube with one axis for each parameter.
 
     Value i of a parameter with L values lies at (i + 0.5) / L. NaN means inactive or not passed.
@@ -48,7 +48,7 @@ class Field(Protocol):
 class Setup:
     """Everything a method knows before its first run."""
 
-    field: Field
+    field: EncodedCandidates
     steps: int | None  # length of the stream; None when fresh seeds never run out
     runs: int | None  # the whole budget; None when it is only a time
     seed: int = 1

@@ -10,7 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tuner.experiment.progress import Progress
+from tuner.commands.progress import Progress
 from tuner.journal.records import TEST, TUNING
 from tuner.report import words
 from tuner.report.terminal import Screen, leaders_table

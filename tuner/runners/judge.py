@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from tuner.runners.messages import Harness, Request, Result
+from tuner.runners.messages import Harness, Request, RunOutcome
 from tuner.runners.watch import MAX_OUTPUT_BYTES, Ending
 
 TAIL_BYTES = 4000
@@ -33,9 +33,9 @@ class _Unusable(Exception):
         self.status = status
 
 
-def judge(harness: Harness, request: Request, ending: Ending) -> Result:
+def judge(harness: Harness, request: Request, ending: Ending) -> RunOutcome:
     stdout, stderr = (_CARRIAGE_RETURN.sub(b"\n", output) for output in ending.outputs[:2])
-    result = Result("ok", None, ending.cpu_s, ending.wall_s)
+    result = RunOutcome("ok", None, ending.cpu_s, ending.wall_s)
     if ending.exceeded == "time" and request.is_cap:
         return result._replace(status="capped")
     try:
@@ -79,7 +79,7 @@ def _check_success(pattern: str, streams: list[bytes]) -> None:
             raise _Unusable(f"it reported a {status}", status)
 
 
-def _check_reported_time(harness: Harness, request: Request, result: Result) -> None:
+def _check_reported_time(harness: Harness, request: Request, result: RunOutcome) -> None:
     if harness.cost[0] != "seconds" or result.cost is None:
         return
     if result.cost < 0:  # many wrappers print -1 for a time that they could not read
@@ -88,14 +88,14 @@ def _check_reported_time(harness: Harness, request: Request, result: Result) -> 
         raise _Unusable("the time that it reported reaches the time limit", "timeout")
 
 
-def _read_command(harness: Harness, result: Result, streams: list[bytes]) -> Result:
+def _read_command(harness: Harness, result: RunOutcome, streams: list[bytes]) -> RunOutcome:
     if harness.success:
         _check_success(harness.success, streams)
     answer = _last_capture(harness.answer, streams) if harness.answer else None
     return _with_numbers(harness, result, streams, harness.cost, answer)
 
 
-def _read_returned(harness: Harness, result: Result, reply: bytes) -> Result:
+def _read_returned(harness: Harness, result: RunOutcome, reply: bytes) -> RunOutcome:
     if not reply:
         raise _Unusable("the function ended the process instead of returning")
     cost = ("json", "cost") if harness.cost[0] == "number" else harness.cost
@@ -103,8 +103,8 @@ def _read_returned(harness: Harness, result: Result, reply: bytes) -> Result:
 
 
 def _with_numbers(
-    harness: Harness, result: Result, streams: list[bytes], cost: tuple[str, str], answer: Any
-) -> Result:
+    harness: Harness, result: RunOutcome, streams: list[bytes], cost: tuple[str, str], answer: Any
+) -> RunOutcome:
     def number(name: str, kind: str, argument: str) -> float:
         if kind in ("time", "wall_time"):
             return round(result.cpu_s if kind == "time" else result.wall_s, 6)

@@ -2,7 +2,7 @@
 
 import selectors
 
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
 from tuner.runners.requests import RequestBuilder
 from tuner.runners.slot import Slot, close_all
@@ -26,7 +26,7 @@ class LocalRunner:
         self._busy.register(slot, selectors.EVENT_READ, (slot, ticket))
         slot.send(self._builder.request(job))
 
-    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+    def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         results = []
         for key, _ in self._busy.select(timeout_s):
             slot, ticket = key.data

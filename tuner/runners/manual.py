@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
 
 
@@ -11,13 +11,13 @@ class ManualRunner:
         self.slots = slots
         self.unclaimed: deque[tuple[int, Job]] = deque()
         self.claimed: set[int] = set()
-        self.answers: list[tuple[int, Result]] = []
+        self.answers: list[tuple[int, RunOutcome]] = []
         self.has_waited_in_vain = False
 
     def submit(self, ticket: int, job: Job) -> None:
         self.unclaimed.append((ticket, job))
 
-    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+    def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         """Never blocks, since only the caller can bring an answer."""
         answers, self.answers = self.answers, []
         self.has_waited_in_vain = not answers

@@ -37,7 +37,7 @@ class Request(NamedTuple):
 SCRATCH = "\0scratch\0"  # no real argument can hold a NUL
 
 
-class Result(NamedTuple):
+class RunOutcome(NamedTuple):
     """The raw facts of a run."""
 
     status: str  # ok, timeout, memout, capped or failed

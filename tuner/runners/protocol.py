@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.scenario.instances import Instance
-from tuner.scenario.values import Candidate, Value
+from tuner.space.values import Candidate, Value
 
 LOST = "lost"  # the status of a job whose kind of host is gone; it says nothing of the candidate
 
@@ -29,7 +29,7 @@ class Runner(Protocol):
     def submit(self, ticket: int, job: Job) -> None:
         """Start a job, now or in the next `wait`. The caller only does so when a slot is free."""
 
-    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+    def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         """The jobs that have ended, by ticket; waits for one, but no longer than the timeout."""
 
     def abandon(self) -> None:

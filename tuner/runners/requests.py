@@ -11,7 +11,7 @@ from tuner.runners.messages import SCRATCH, Harness, Request
 from tuner.runners.protocol import Job
 from tuner.scenario.model import Scenario
 from tuner.scenario.template import fill, placeholders
-from tuner.scenario.values import Candidate, as_python, plain_decimal
+from tuner.space.values import Candidate, as_python, plain_decimal
 
 _split = cache(shlex.split)
 _names_in = cache(placeholders)

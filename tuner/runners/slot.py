@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from tuner.errors import InputError
-from tuner.runners.messages import Harness, Request, Result
+from tuner.runners.messages import Harness, Request, RunOutcome
 from tuner.runners.process_tree import kill_session
 
 _LOST = (EOFError, OSError, pickle.UnpicklingError)
@@ -43,8 +43,8 @@ class Slot:
     def send(self, request: Request) -> None:
         self._write(request)
 
-    def receive(self) -> Result:
-        return self._read(Result("failed", reason="its supervisor was killed", output=""))
+    def receive(self) -> RunOutcome:
+        return self._read(RunOutcome("failed", reason="its supervisor was killed", output=""))
 
     def hang_up(self) -> None:
         """Makes the supervisor kill its solver and exit. Safe to call from another thread."""

@@ -18,7 +18,7 @@ from typing import Any
 
 from tuner.runners import function
 from tuner.runners.judge import judge
-from tuner.runners.messages import SCRATCH, Harness, Request, Result
+from tuner.runners.messages import SCRATCH, Harness, Request, RunOutcome
 from tuner.runners.process_tree import adopt_orphans
 from tuner.runners.watch import Watch
 
@@ -69,7 +69,7 @@ class Supervisor:
             signal.signal(number, lambda *_: sys.exit())
         return None
 
-    def _run(self, request: Request) -> Result:
+    def _run(self, request: Request) -> RunOutcome:
         with ExitStack() as cleanup:
             try:
                 if request.needs_scratch:
@@ -86,7 +86,7 @@ class Supervisor:
                     for writer in writers:
                         os.close(writer)
             except OSError as error:
-                return Result("failed", reason=f"it could not be started ({error})", output="")
+                return RunOutcome("failed", reason=f"it could not be started ({error})", output="")
             return judge(self.harness, request, watch.until_done(pid, list(readers)))
 
     def _spawn(self, request: Request, writers: tuple[int, ...]) -> int:

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
 from tuner.scenario.model import Scenario
 
@@ -18,13 +18,13 @@ class TableRunner:
         self._columns = {id: column for column, id in enumerate(table.ids)}
         self._cost_is_time = scenario.solver.cost_is_time
         self._limit_s = scenario.limits.time_s or inf
-        self._done: list[tuple[int, Result]] = []
+        self._done: list[tuple[int, RunOutcome]] = []
 
     def submit(self, ticket: int, job: Job) -> None:
         cost = self._costs.item(self._rows[job.instance.name], self._columns[job.candidate_id])
         self._done.append((ticket, self._result(cost, job.cap_s or inf)))
 
-    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+    def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         done, self._done = self._done, []
         return done
 
@@ -33,13 +33,13 @@ class TableRunner:
 
     close = abandon
 
-    def _result(self, cost: float, cap_s: float) -> Result:
+    def _result(self, cost: float, cap_s: float) -> RunOutcome:
         if cost == inf:
-            return Result("failed", reason="the table records a failure")
+            return RunOutcome("failed", reason="the table records a failure")
         if not self._cost_is_time:
-            return Result("ok", cost)
+            return RunOutcome("ok", cost)
         if cap_s < min(cost, self._limit_s):
-            return Result("capped", None, cap_s, cap_s)
+            return RunOutcome("capped", None, cap_s, cap_s)
         if cost >= self._limit_s:
-            return Result("timeout", None, self._limit_s, self._limit_s)
-        return Result("ok", cost, cost, cost)
+            return RunOutcome("timeout", None, self._limit_s, self._limit_s)
+        return RunOutcome("ok", cost, cost, cost)

@@ -10,7 +10,7 @@ from typing import Any
 
 from tuner.scenario import units
 from tuner.scenario.node import Node
-from tuner.scenario.values import typed
+from tuner.space.values import typed
 
 SYSTEMS = ("slurm", "pbs", "sge", "lsf", "htcondor")
 MAX_JOBS = 4096

@@ -29,9 +29,9 @@ from tuner.scenario.read_space import (
     read_parameters,
 )
 from tuner.scenario.solver import Solver
-from tuner.scenario.space import MAX_LISTED, Space
-from tuner.scenario.values import Candidate
 from tuner.scenario.yaml_file import read_yaml
+from tuner.space.space import MAX_LISTED, Space
+from tuner.space.values import Candidate
 
 MAX_WORKERS = 4096
 

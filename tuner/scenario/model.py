@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tuner.scenario.cluster import Cluster
-from tuner.scenario.expression import Expression
 from tuner.scenario.instances import Instance
 from tuner.scenario.node import Node
 from tuner.scenario.solver import Solver
-from tuner.scenario.space import Space
-from tuner.scenario.values import Candidate, Value
+from tuner.space.expression import Expression
+from tuner.space.space import Space
+from tuner.space.values import Candidate, Value
 
 _T_RACES = ("t-race", "t-race-bonferroni", "t-race-holm")
 METHODS = ("guided", "f-race", *_T_RACES, "hoeffding", "halving", "quantile-race")

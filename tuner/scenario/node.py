@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tuner.errors import InputError, suggest
-from tuner.scenario.values import Value, from_python, typed
+from tuner.space.values import Value, from_python, typed
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "0": False}

@@ -11,13 +11,13 @@ import numpy as np
 
 from tuner.errors import InputError, suggest
 from tuner.formula.parser import is_variable_name
-from tuner.scenario.expression import Expression, parse_expression
 from tuner.scenario.node import Node
-from tuner.scenario.parameter import Parameter, Range
-from tuner.scenario.space import MAX_LISTED, Space
 from tuner.scenario.template import split_words
 from tuner.scenario.text_files import read_csv, refuse_repeats
-from tuner.scenario.values import Candidate, Value, from_python, typed
+from tuner.space.expression import Expression, parse_expression
+from tuner.space.parameter import Parameter, Range
+from tuner.space.space import MAX_LISTED, Space
+from tuner.space.values import Candidate, Value, from_python, typed
 
 MAX_PARAMETERS = 1000
 MAX_LISTED_INTEGERS = 32  # a shorter integer range is simply a list of its values

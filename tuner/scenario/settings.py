@@ -12,7 +12,7 @@ from tuner.scenario.model import Budget, Constraint, Effort, Limits
 from tuner.scenario.node import Node
 from tuner.scenario.solver import CLOCKS, Solver
 from tuner.scenario.text_files import read_csv, refuse_repeats
-from tuner.scenario.values import from_python, typed
+from tuner.space.values import from_python, typed
 
 MAX_RUNS = 10**9
 

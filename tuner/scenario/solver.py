@@ -12,10 +12,10 @@ from typing import Any
 from tuner.scenario import template
 from tuner.scenario.node import Node
 from tuner.scenario.read_space import read_flag
-from tuner.scenario.space import Space
 from tuner.scenario.table import Table, read_table
 from tuner.scenario.text_files import read_text
-from tuner.scenario.values import Candidate
+from tuner.space.space import Space
+from tuner.space.values import Candidate
 
 KINDS = ("command", "python", "table")
 _FOR_COMMANDS = ("flag", "config_file", "success_codes", "success", "answer")

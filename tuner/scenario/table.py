@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from tuner.errors import InputError
-from tuner.scenario.parameter import Parameter
-from tuner.scenario.pool import Pool
-from tuner.scenario.space import MAX_LISTED, Space
 from tuner.scenario.text_files import Row, read_csv, refuse_repeats
-from tuner.scenario.values import Candidate, typed
+from tuner.space.candidates import CandidateSet
+from tuner.space.parameter import Parameter
+from tuner.space.space import MAX_LISTED, Space
+from tuner.space.values import Candidate, typed
 from tuner.stats.arrays import Floats
 
 # A spreadsheet would run such a cell as a formula. Numbers and plain flags such as -no-elim are
@@ -33,8 +33,8 @@ class Table:
     space: Space
 
     @cached_property
-    def field(self) -> Pool:
-        pool = Pool(self.space)
+    def field(self) -> CandidateSet:
+        pool = CandidateSet(self.space)
         for id, candidate in zip(self.ids, self.candidates, strict=True):
             pool.include(candidate, id)
         return pool

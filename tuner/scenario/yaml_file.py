@@ -9,7 +9,7 @@ import yaml
 from tuner.errors import InputError
 from tuner.scenario.node import Node
 from tuner.scenario.text_files import read_text
-from tuner.scenario.values import Value, typed
+from tuner.space.values import Value, typed
 
 MAX_BYTES = 5 * 10**6
 MAX_DEPTH = 20

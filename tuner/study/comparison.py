@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from tuner.scenario.table import Table
-from tuner.scenario.values import as_python
+from tuner.space.values import as_python
 from tuner.stats.arrays import Floats, Ints
 from tuner.stats.means import holm, mean_margin
 from tuner.stats.ranks import signed_rank_sum, wilcoxon

@@ -7,9 +7,9 @@ from tuner.formula.algebra import shape, signature
 from tuner.formula.tree import Tree, write
 from tuner.methods.genetic.variation import Variation
 from tuner.scenario.evolve import Evolution
-from tuner.scenario.parameter import Parameter
-from tuner.scenario.pool import Pool
-from tuner.scenario.values import Candidate, Value
+from tuner.space.candidates import CandidateSet
+from tuner.space.parameter import Parameter
+from tuner.space.values import Candidate, Value
 
 DRAFTS_PER_CHILD = 4
 ATTEMPTS_PER_CHILD = 50
@@ -18,7 +18,7 @@ FORMULA_WEIGHT = 4  # a formula changes this many times as often as another para
 
 
 class Breeder:
-    def __init__(self, pool: Pool, evolution: Evolution, draw: Random) -> None:
+    def __init__(self, pool: CandidateSet, evolution: Evolution, draw: Random) -> None:
         self._pool, self._space, self._draw = pool, pool.space, draw
         self._max_size = evolution.max_size
         self._variations = {

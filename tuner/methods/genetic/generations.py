@@ -15,7 +15,7 @@ from tuner.methods.genetic.breeder import Breeder
 from tuner.methods.genetic.evidence import Evidence, Merit
 from tuner.methods.protocol import Setup
 from tuner.scenario.evolve import Evolution
-from tuner.scenario.pool import Pool
+from tuner.space.candidates import CandidateSet
 from tuner.stats.generalization import win_by_interval
 
 ELITE = 4
@@ -42,7 +42,7 @@ class Generations:
     def __init__(
         self,
         setup: Setup,
-        pool: Pool,
+        pool: CandidateSet,
         evolution: Evolution,
         last_tau: float,
         subdomain_of: Callable[[int], str],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tuner.methods.protocol import Field
+from tuner.methods.protocol import EncodedCandidates
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,5 @@ LISTED = Care(0.3, 180, 2.0, 180, 6, first_width=1.6, last_width=0.3, knee=0.1)
 OPEN = Care(0.17, 300, 1.4, 360, 10, first_width=4.0, last_width=1.0, knee=1.0)
 
 
-def care_for(field: Field) -> Care:
+def care_for(field: EncodedCandidates) -> Care:
     return OPEN if field.is_open else LISTED

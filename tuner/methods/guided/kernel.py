@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from tuner.methods.protocol import Field
+from tuner.methods.protocol import EncodedCandidates
 from tuner.stats.arrays import Floats, Ints
 
 FREQUENCIES = np.array([2.5, 6.0])  # radians over a parameter's range: a trend and a bend
@@ -27,7 +27,7 @@ PRIOR_LOG_SD = 1.3
 class Embedding:
     """Turns points of a field into coordinates."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: EncodedCandidates) -> None:
         self._ordered = np.flatnonzero(field.ordered & (field.levels != 1) & (field.levels != 2))
         self._codes: list[Floats] = []
         shares = [1.0] * len(self._ordered)

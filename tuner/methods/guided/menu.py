@@ -10,7 +10,7 @@ from tuner.methods.guided.kernel import Embedding
 from tuner.methods.guided.model import Model
 from tuner.methods.guided.proposals import propose, space_filling
 from tuner.methods.guided.verdict import DRAWS_AT_ONCE, PLAUSIBLE, Rivals, chances_of_best
-from tuner.methods.protocol import Field
+from tuner.methods.protocol import EncodedCandidates
 from tuner.stats.arrays import Floats, Ints
 
 LARGEST_BLOCK = 8
@@ -23,7 +23,7 @@ FINAL_FROM = 0.8  # of the budget: no more proposals, so that the winner has run
 class Menu:
     """What the blocks of one round are drawn from."""
 
-    field: Field
+    field: EncodedCandidates
     candidates: Ints  # the proposals come last, and are UNADDED until they are first drawn
     log_odds: Floats
     proposals: Floats
@@ -49,7 +49,9 @@ class Menu:
         return distinct[~np.isin(distinct, barred)]
 
 
-def blind_menu(field: Field, listed: Ints, favoured: Floats, rng: np.random.Generator) -> Menu:
+def blind_menu(
+    field: EncodedCandidates, listed: Ints, favoured: Floats, rng: np.random.Generator
+) -> Menu:
     """For when there is no model. `favoured` has the log odds of the listed candidates."""
     proposals = field.points[:0]
     if field.is_open:
@@ -60,7 +62,7 @@ def blind_menu(field: Field, listed: Ints, favoured: Floats, rng: np.random.Gene
 
 
 def guided_menu(
-    field: Field,
+    field: EncodedCandidates,
     embedding: Embedding,
     model: Model,
     rivals: Rivals,

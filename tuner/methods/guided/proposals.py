@@ -4,7 +4,7 @@ import numpy as np
 
 from tuner.methods.guided.kernel import Embedding
 from tuner.methods.guided.model import Model
-from tuner.methods.protocol import Field
+from tuner.methods.protocol import EncodedCandidates
 from tuner.stats.arrays import Floats
 
 PARENTS = 24
@@ -14,7 +14,7 @@ KEPT = 20  # of each generation
 SCATTERED = 40
 
 
-def space_filling(field: Field, count: int, rng: np.random.Generator) -> Floats:
+def space_filling(field: EncodedCandidates, count: int, rng: np.random.Generator) -> Floats:
     """A Latin hypercube of legal points; fewer than `count` if nearly everything is forbidden."""
     for size in (count, 10 * count, 300 * count):
         strata = rng.permuted(np.tile(np.arange(size), (len(field.levels), 1)), axis=1).T
@@ -24,7 +24,9 @@ def space_filling(field: Field, count: int, rng: np.random.Generator) -> Floats:
     return points[:count]
 
 
-def propose(field: Field, model: Model, embedding: Embedding, rng: np.random.Generator) -> Floats:
+def propose(
+    field: EncodedCandidates, model: Model, embedding: Embedding, rng: np.random.Generator
+) -> Floats:
     """Untried points: some anywhere, and the best of a short evolution on the model."""
     known = field.points[model.runs.candidates]
     functions = model.posterior.plausible_functions(PARENTS, rng)
@@ -38,7 +40,7 @@ def propose(field: Field, model: Model, embedding: Embedding, rng: np.random.Gen
     return _unknown(np.vstack(found), known)
 
 
-def _offspring(parents: Floats, field: Field, rng: np.random.Generator) -> Floats:
+def _offspring(parents: Floats, field: EncodedCandidates, rng: np.random.Generator) -> Floats:
     """Cross two parents, then change a few parameters or many, by small moves or large."""
     shape = (BROOD, parents.shape[1])
     mothers, fathers = parents[rng.integers(len(parents), size=(2, BROOD))]

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tuner.commands.folder import DETAILS, RESULT, VALIDATION
 from tuner.errors import InputError
-from tuner.experiment.folder import DETAILS, RESULT, VALIDATION
 from tuner.journal.records import FILE_NAME, FORMAT, TEST, Records, read_records
 from tuner.report.words import Entry
 

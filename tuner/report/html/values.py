@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuner.report.words import Entry
-from tuner.scenario.parameter import Range
-from tuner.scenario.values import typed
+from tuner.space.parameter import Range
+from tuner.space.values import typed
 
 _MOST_NUMBERS = 12
 _MOST_NAMES = 16

@@ -13,7 +13,7 @@ from tuner.runners.cluster.link import Answer, Census
 from tuner.runners.cluster.roster import Roster, Worker
 from tuner.runners.cluster.speeds import SpeedWatch
 from tuner.runners.cluster.station import Greeting
-from tuner.runners.messages import Result
+from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import LOST, Job
 from tuner.runners.requests import RequestBuilder
 from tuner.scenario.cluster import Cluster
@@ -48,7 +48,7 @@ class ClusterRunner:
         self._open_runs: Counter[tuple[str, int]] = Counter()  # by step, as are the times
         self._times_s: dict[tuple[str, int], list[tuple[str, float]]] = defaultdict(list)
         self._problems: list[str] = []
-        self._ended: list[tuple[int, Result]] = []
+        self._ended: list[tuple[int, RunOutcome]] = []
         self._has_begun = False
         self._empty_since, self._reminder_s = monotonic(), FIRST_REMINDER_S
         self.slots_by_kind: dict[str, int] = {}
@@ -63,7 +63,7 @@ class ClusterRunner:
         self._has_begun = True
         self._roster.queue[ticket] = job
 
-    def wait(self, timeout_s: float) -> list[tuple[int, Result]]:
+    def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         deadline, slots = monotonic() + timeout_s, self.slots
         while True:
             self._start_runs()
@@ -101,7 +101,7 @@ class ClusterRunner:
                 self._admit(self._greetings.pop(news.number), news.value)
             if isinstance(news, Answer):
                 self._link.cancel(news.number)
-        self._ended += [(ticket, Result(LOST)) for ticket in self._roster.take_stranded()]
+        self._ended += [(ticket, RunOutcome(LOST)) for ticket in self._roster.take_stranded()]
 
     def _start_runs(self) -> None:
         for address, jobs in self._roster.assign().items():
@@ -113,7 +113,7 @@ class ClusterRunner:
 
     def _end_run(self, answer: Answer) -> None:
         worker, ticket = self._runs[answer.number]
-        if not isinstance(answer.value, Result):  # restarted at its old address, or broken
+        if not isinstance(answer.value, RunOutcome):  # restarted at its old address, or broken
             self._lose(worker)
             self._greeted.discard(worker.address)
             return
@@ -156,15 +156,15 @@ class ClusterRunner:
             if owner is worker:
                 self._link.cancel(number)
                 del self._runs[number]
-                self._time(worker.running[ticket], worker, Result(LOST))
+                self._time(worker.running[ticket], worker, RunOutcome(LOST))
         killers = self._roster.lose(worker)
-        failure = Result("failed", reason="it kept killing its worker", host=worker.host)
+        failure = RunOutcome("failed", reason="it kept killing its worker", host=worker.host)
         self._ended += [(ticket, failure) for ticket in killers]
         self._count_slots()
         repeated = len(worker.running) - len(killers)
         self._on_note(f"Lost a worker on {worker.host}; runs to repeat: {repeated}.")
 
-    def _time(self, job: Job, worker: Worker, result: Result) -> None:
+    def _time(self, job: Job, worker: Worker, result: RunOutcome) -> None:
         """Short runs end first, so a step's times are only compared when it has none running."""
         step = job.instance.name, job.seed
         if job.kind == worker.kind and self._cluster.alike != "all" and result.cost is not None:

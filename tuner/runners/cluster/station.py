@@ -20,7 +20,7 @@ from distributed.core import Status
 from tuner.errors import InputError
 from tuner.runners.cluster.inspection import Needs, first_problem
 from tuner.runners.kind import host_kind
-from tuner.runners.messages import Harness, Request, Result
+from tuner.runners.messages import Harness, Request, RunOutcome
 from tuner.runners.slot import Slot, close_all
 
 LOOK_S = 0.25  # how soon a run that nobody wants any more is killed
@@ -52,7 +52,7 @@ class Station:
             raise
         self._keep(slots)
 
-    def run(self, request: Request, is_wanted: Callable[[], bool]) -> Result | None:
+    def run(self, request: Request, is_wanted: Callable[[], bool]) -> RunOutcome | None:
         """None if the run was killed because it is no longer wanted."""
         with self._lock:
             self.running += 1
@@ -146,5 +146,5 @@ def dismiss(topic: str, questions: dict[int, None]) -> None:
     _answer(get_worker(), topic, min(questions), None)
 
 
-def _answer(worker: Worker, topic: str, number: int, answer: Greeting | Result | None) -> None:
+def _answer(worker: Worker, topic: str, number: int, answer: Greeting | RunOutcome | None) -> None:
     worker.log_event(topic, (number, pickle.dumps(answer)))

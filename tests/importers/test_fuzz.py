@@ -1,0 +1,132 @@
+"""Whatever the files hold, the parsers end in a result or in one message that names a file."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tuner.errors import InputError
+from tuner.importers import import_scenario
+from tuner.importers.draft import MAX_LINE_LENGTH
+from tuner.space.expression import MAX_DEPTH, MAX_LENGTH, parse_expression
+from tuner.space.values import typed
+
+IRACE = {
+    "scenario.txt": 'trainInstancesFile = "list.txt" # a\nmaxExperiments <- 2 * 50; seed = 1L\n'
+    'configurationsFile = "table.txt"\nboundMax = 5\ntargetCmdline = "{seed} {instance} '
+    '{bound} {targetRunnerArgs}"\n',
+    "parameters.txt": 'a "--a=" c (x, "y z", 1)\nb "-b " i,log (1, 2^6) | a %in% c("x", 1)\n'
+    'c "" r (0, "min(b, 3)") | !(a < 2) & b %% 2 == 0\n[forbidden]\nb > 8 & c < 0.5\n',
+    "table.txt": 'a b c\nx 3 NA\n"y z" NA NA\n',
+    "list.txt": "one --time 1\ntwo\n",
+}
+SMAC = {
+    "scenario.txt": "algo = sh wrap.sh\nparamfile = space.pcs\nrun_obj = runtime\ncutoff_time = 5\n"
+    "overall_obj = mean10\ninstance_file = list.txt\ntunerTimeout = 60\n",
+    "space.pcs": "a {x, y} [x]\nb [1, 64] [8]il\nc real [0, 1] [0.5]\nd ordinal {l, h} [l]\n"
+    "b | a in {x}\nc | a == x && b > 2 || d < h\n{a=y, d=h}\n",
+    "list.txt": "one 5\ntwo\n",
+}
+SIGNS = [*"abcx01\"'`\\()[]{},|&!=<>+-*^%:;#. \n\t\r\0é\u2028\x85", "%in%", "c(", "&&", " in "]
+SIGNS += ["1e999", "1e-400", "0.5", "NA", "TRUE", "min(", "floor(", "active(", "not ", "{seed}"]
+scraps = st.lists(st.sampled_from(SIGNS), max_size=3).map("".join)
+edits = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), scraps), min_size=1, max_size=2)
+
+LISTED = {"a": [typed("x"), typed("1")], "b": [], "c": []}
+expressions = st.recursive(
+    st.sampled_from(["a", "b", "c", "0", "1", "0.5", "1e308", "1e999", '"x"']),
+    lambda inner: st.one_of(
+        st.builds("({}) {} ({})".format, inner, st.sampled_from([*"+-*/^<&|", "=="]), inner),
+        st.builds("{}({})".format, st.sampled_from(["-", "!", "floor", "round", "min"]), inner),
+        st.builds("({}) %in% c(1, {})".format, inner, inner),
+    ),
+    max_leaves=6,
+)
+
+
+def edited(text, changes):
+    for share, length, scrap in changes:
+        start = int(share * len(text))
+        text = text[:start] + scrap + text[start + length :]
+    return text
+
+
+def attempt(folder, files):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    (folder / "target-runner").touch(0o755)
+    (folder / "out.yaml").unlink(missing_ok=True)
+    try:
+        return import_scenario(folder / "scenario.txt", folder / "out.yaml")
+    except InputError as error:
+        assert str(error).startswith(str(folder)) and error.remedy
+        assert not (folder / "out.yaml").exists()
+        return None
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory) -> Path:
+    return tmp_path_factory.mktemp("fuzz")
+
+
+@pytest.mark.parametrize("files", [IRACE, SMAC], ids=["irace", "smac"])
+def test_the_unedited_files_load(folder, files):
+    assert attempt(folder, files).obstacle is None
+
+
+@pytest.mark.parametrize(
+    ("files", "name"), [(files, name) for files in (IRACE, SMAC) for name in files]
+)
+@given(changes=edits)
+def test_edited_files(folder, files, name, changes):
+    imported = attempt(folder, files | {name: edited(files[name], changes)})
+    if imported and imported.obstacle:
+        # Only the command and the instances are first judged when the scenario is loaded.
+        assert any(key in imported.obstacle for key in ("solver.command", "instances"))
+
+
+@given(term=expressions, is_bound=st.booleans())
+def test_r_expressions(folder, term, is_bound):
+    line = f'd "" r (-1, {term})' if is_bound else f'd "" c (1) | {term}'
+    parameters = f'a "" c (x, 1)\nb "" i (-2, 9)\nc "" r (1, 2)\n{line}'
+    scenario = 'trainInstancesFile = "list.txt"'
+    imported = attempt(folder, IRACE | {"parameters.txt": parameters, "scenario.txt": scenario})
+    assert imported is None or imported.obstacle is None
+
+
+@settings(max_examples=300)
+@given(text=expressions | st.builds(edited, expressions, edits), number=st.sampled_from("012"))
+def test_our_expressions(text, number):
+    try:
+        expression = parse_expression(text, LISTED)
+    except InputError as error:
+        assert error.remedy
+    else:
+        assert expression.truth({"a": typed("x"), "b": typed(number)}) in (True, False, None)
+
+
+@pytest.mark.parametrize("form", ["({}) in [7, 8, 9]", "0 <= ({}) <= 1"])
+def test_nesting_does_not_multiply_the_work(form):
+    class Counting(dict):
+        def get(self, name):
+            reads.append(name)
+            assert len(reads) == 1
+            return typed("1")
+
+    text, reads = "b", []
+    for _ in range(MAX_DEPTH - 1):
+        text = form.format(text)
+    assert parse_expression(text, LISTED).truth(Counting()) is not None
+
+
+@pytest.mark.parametrize("unit", ["(", "-", "!", "1", "b+", "b|", " ", '"', "\\", "c(", "{", ","])
+def test_long_lines(folder, unit):
+    run = unit * (min(MAX_LINE_LENGTH, MAX_LENGTH) // len(unit) - 50) + "z"
+    with pytest.raises(InputError):
+        parse_expression(run, LISTED)
+    assert not attempt(folder, IRACE | {"scenario.txt": f"seed = {run}"})
+    assert not attempt(folder, IRACE | {"parameters.txt": f'b "" i (1, 2) | {run}'})
+    assert not attempt(folder, IRACE | {"parameters.txt": f'b "{run}" c ({run}'})
+    assert not attempt(folder, SMAC | {"space.pcs": f"a {{x}} [x]\na | a{run}"})
+    assert not attempt(folder, SMAC | {"space.pcs": f"a{run}"})

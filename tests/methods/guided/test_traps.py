@@ -1,0 +1,54 @@
+"""Small, noise-free problems on which a smooth model is tempted to name the wrong winner."""
+
+import numpy as np
+import pytest
+
+import tuner
+from tuner.methods import create
+from tuner.methods.protocol import Setup
+from tuner.space.candidates import CandidateSet
+from tuner.space.parameter import Parameter
+from tuner.space.space import Space
+from tuner.space.values import from_python
+from tuner.study.replay import replay
+
+
+def standing(costs, runs, seed, one_pass=False):
+    space = Space([Parameter("x", tuple(map(from_python, range(costs.shape[1]))))])
+    pool = CandidateSet(space)
+    pool.add(space.grid)
+    setup = Setup(pool, len(costs) if one_pass else None, runs, seed=seed)
+    method = create("guided", setup)
+    replay(method, setup, costs, np.arange(max(runs, len(costs))) % len(costs))
+    return method.standing(final=True)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_huge_cost_for_infeasible_does_not_blur_the_others(seed):
+    costs = (np.arange(10.0) - 3) ** 2
+    costs[9] = 999_999
+    assert standing(costs[None], 150, seed).survivors[0] == 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_needle_is_found_when_the_budget_covers_the_grid_many_times(seed):
+    costs = 50 + (np.arange(30.0) - 5) ** 2
+    costs[27] = 0
+    assert standing(costs[None], 1000, seed).survivors[0] == 27
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_mean_wins_when_the_whole_table_is_known(seed):
+    costs = np.random.default_rng(seed).uniform(0, 100, (5, 6))
+    result = standing(costs, 30, seed, one_pass=True)
+    assert result.survivors[0] == costs.mean(axis=0).argmin()
+
+
+def test_the_winner_of_a_continuous_space_has_runs_of_its_own():
+    rng, own_runs = np.random.default_rng(0), []
+    for seed in range(3):
+        race = tuner.Race({name: {"range": [0, 1]} for name in "xyz"}, budget=250, seed=seed)
+        while run := race.ask():
+            race.tell(run, (run.parameters["x"] - 0.3) ** 2 + rng.normal(0, 0.03))
+        own_runs.append(race.result().winner.runs)
+    assert np.median(own_runs) >= 4

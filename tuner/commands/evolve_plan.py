@@ -1,0 +1,45 @@
+"""What `tune evolve` starts from. Whatever cannot work is refused here, before any run."""
+
+from collections import Counter
+
+from tuner.commands.plan import Plan
+from tuner.journal.records import Records
+from tuner.scenario.evolve import read_evolution
+from tuner.scenario.instances import WHOLE_DOMAIN
+from tuner.scenario.model import Budget, Scenario
+from tuner.space.candidates import CandidateSet
+
+
+def make_evolve_plan(scenario: Scenario, records: Records) -> Plan:
+    read_evolution(scenario)
+    if scenario.budget == Budget() or scenario.budget.runs_per_candidate:
+        remedy = "Give runs (budget: 20000), or a time (budget: {wall_time: 10m})."
+        raise scenario.node("budget").error("evolve needs a budget in runs or time", remedy)
+    if scenario.quantile is not None:
+        raise scenario.node("statistic").error("evolve judges by the mean", "Remove this key.")
+    _refuse_unprovable(scenario)
+    assert scenario.baseline is not None
+    pool = CandidateSet(scenario.space, is_open=True, stored=records.candidates)
+    baseline = pool.include(scenario.baseline)
+    for given in scenario.candidates:
+        candidate = scenario.space.without_inactive(scenario.baseline | given)
+        if scenario.space.allows(candidate):
+            pool.include(candidate)
+    return Plan(scenario, "evolve", pool, baseline, scenario.budget, is_sample=False)
+
+
+def _refuse_unprovable(scenario: Scenario) -> None:
+    """No formula could ever be accepted, so the budget would be spent for nothing."""
+    run_once = {
+        "instances": scenario.instances if scenario.deterministic else [],
+        "test_instances": scenario.test_instances,
+    }
+    for key, instances in run_once.items():
+        for name, size in Counter(instance.subdomain for instance in instances).items():
+            if size < 2:
+                problem = f"subdomain '{name}' has one instance, and a win takes at least 2"
+                raise scenario.node(key).error(problem, "Add instances.")
+    tested = {instance.subdomain for instance in scenario.test_instances}
+    if scenario.p_win == "bayes" and tested - {WHOLE_DOMAIN, *scenario.weights}:
+        problem = "a subdomain that is not used in learning has no Bayesian prior"
+        raise scenario.node("p_win").error(problem, "Remove this key.")

@@ -1,0 +1,93 @@
+"""The budget: what is spent, and what may still start."""
+
+from collections.abc import Sequence
+from math import ceil, inf
+from time import monotonic
+
+from tuner.journal.records import RunRecord
+from tuner.scenario.model import Budget
+
+UNLIMITED_RUNS = 10**9
+_RUNS_BEFORE_ANY_IS_TIMED = 1000
+_STOP_EARLY_S = 0.02  # killing the last runs takes a moment, and must stay within the budget
+_MOST_RESERVE_S = 5.0
+
+
+class BudgetTracker:
+    """A run is charged when it starts. Stored runs are charged again on resume."""
+
+    def __init__(self, budget: Budget, stored: Sequence[RunRecord], on_wall_clock: bool) -> None:
+        self.budget, self._on_wall_clock = budget, on_wall_clock
+        self.runs = len(stored)
+        self.solver_time_s = sum(run.wall_s if on_wall_clock else run.cpu_s for run in stored)
+        self.is_closed = False  # nothing more may start, whatever is left
+        self._zero = monotonic() - (stored[-1].at_s if stored else 0.0)
+        self._running = 0
+        self._sum_of_starts = 0.0
+
+    @property
+    def elapsed_s(self) -> float:
+        return monotonic() - self._zero
+
+    @property
+    def solver_time_left_s(self) -> float:
+        """As if the running solvers had each used one core all along."""
+        if self.budget.solver_time_s is None:
+            return inf
+        running_s = self._running * self.elapsed_s - self._sum_of_starts
+        return self.budget.solver_time_s - self.solver_time_s - running_s
+
+    def seconds_left(self) -> float:
+        """Until a time budget runs out, if the runs now running go on."""
+        wall_s = (self.budget.wall_time_s or inf) - self.elapsed_s - _STOP_EARLY_S
+        # The reserve must not depend on how many run, or a finished race would find some left.
+        reserve_s = min(
+            max((self.budget.solver_time_s or 0) / 1000, _STOP_EARLY_S), _MOST_RESERVE_S
+        )
+        return min(wall_s, (self.solver_time_left_s - reserve_s) / max(self._running, 1))
+
+    def free_runs(self) -> int:
+        if self.is_closed or self.seconds_left() <= 0:
+            return 0
+        return max(self.run_limit - self.runs, 0)
+
+    @property
+    def run_limit(self) -> int:
+        return UNLIMITED_RUNS if self.budget.runs is None else self.budget.runs
+
+    def expected_runs(self) -> int:
+        """How many runs the whole budget will come to, at the pace so far."""
+        share, finished = self._time_share(), self.runs - self._running
+        if share is None:
+            return self.run_limit
+        if not finished or not share:
+            return min(self.run_limit, _RUNS_BEFORE_ANY_IS_TIMED)
+        return min(self.run_limit, max(ceil(finished / share), self.runs + 1))
+
+    def share_spent(self) -> float:
+        return min(max(self.runs / max(self.run_limit, 1), self._time_share() or 0.0), 1.0)
+
+    def start(self) -> float:
+        """Charge a run. Give the time that this returns to `finish`."""
+        started_s = self.elapsed_s
+        self.runs += 1
+        self._running += 1
+        self._sum_of_starts += started_s
+        return started_s
+
+    def finish(self, started_s: float, cpu_s: float, wall_s: float) -> None:
+        self._running -= 1
+        self._sum_of_starts -= started_s
+        self.solver_time_s += wall_s if self._on_wall_clock else cpu_s
+
+    def refund(self, started_s: float) -> None:
+        """For a run that was interrupted, and will be made again."""
+        self.finish(started_s, 0.0, 0.0)
+        self.runs -= 1
+
+    def _time_share(self) -> float | None:
+        pairs = (
+            (self.solver_time_s, self.budget.solver_time_s),
+            (self.elapsed_s, self.budget.wall_time_s),
+        )
+        return max((spent / limit for spent, limit in pairs if limit), default=None)

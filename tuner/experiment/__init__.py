@@ -1,1 +1,0 @@
-"""Whole experiments: from a scenario and an output folder to a result."""

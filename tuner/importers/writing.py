@@ -1,0 +1,91 @@
+"""Lay a draft out as a scenario that people can read and edit."""
+
+import re
+import shlex
+import sys
+from collections import Counter
+from typing import Any
+
+import yaml
+
+from tuner.importers.draft import Commented, Draft, own_name, path_from
+from tuner.space.values import plain_decimal
+
+WIDTH = 100
+
+_PLAIN = re.compile(r"(?!null$)-{0,2}[\w./][\w./=+-]*", re.ASCII | re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[\w./=+:,{}-]+", re.ASCII)
+
+
+def scenario_text(draft: Draft, origin: str) -> str:
+    flag = _commonest_flag(draft)
+    command = " ".join(map(_shell_word, draft.solver["command"]))
+    solver = {"command": command} | ({"flag": flag} if flag else {})
+    parameters = {}
+    for name, definition in draft.parameters.items():
+        keys = definition.section()
+        if flag and keys["flag"] == flag.replace("{name}", own_name(name)):
+            del keys["flag"]
+        parameters[own_name(name)] = keys["values"] if list(keys) == ["values"] else keys
+    heading = [f"Imported from the {origin} scenario {path_from(draft.folder, draft.source)}"]
+    if notes := draft.note_lines():
+        heading += ["Changed, or not carried over:", *(f"  {note}" for note in notes)]
+    parts = [
+        [f"# {_printable(line)}" for line in heading],
+        _block("solver", solver | {k: v for k, v in draft.solver.items() if k != "command"}),
+        _block("parameters", parameters),
+        _block("forbidden", [rule.text for rule in draft.forbidden]),
+        _entry("baseline", draft.candidates[0]) if draft.candidates else [],
+        _block("candidates", draft.candidates[1:]),
+        [line for key, value in draft.settings.items() for line in _entry(key, value)],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
+
+
+def _commonest_flag(draft: Draft) -> str | None:
+    """Such as `--{name} {value}`, which then need not be repeated."""
+    forms = Counter(
+        f"{match[1]}{{name}}{match[2]}{{value}}"
+        for name, definition in draft.parameters.items()
+        if (match := re.fullmatch(rf"(-*){re.escape(name)}([ =])\{{value\}}", definition.flag))
+    )
+    return forms.most_common(1)[0][0] if forms else None
+
+
+def _shell_word(word: str) -> str:
+    return word if _PLAIN_WORD.fullmatch(word) else shlex.quote(word)
+
+
+def _entry(key: str, value: Any) -> list[str]:
+    """On one line if it fits."""
+    line = f"{key}: {_inline(value)}"
+    return _block(key, value) if len(line) > WIDTH and isinstance(value, list | dict) else [line]
+
+
+def _block(key: str, value: list[Any] | dict[str, Any]) -> list[str]:
+    if isinstance(value, dict):
+        lines = [f"  {_inline(name)}: {_inline(item)}" for name, item in value.items()]
+    else:
+        lines = [f"  - {_inline(item)}" for item in value]
+    return [f"{key}:", *lines] if lines else []
+
+
+def _inline(value: Any) -> str:
+    """PyYAML would quote 1.10 and off, which must stay as they were typed."""
+    if isinstance(value, Commented):
+        return _inline(value.value) + (f"   # {value.comment}" if value.comment else "")
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(k)}: {_inline(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    if not isinstance(value, str):
+        return plain_decimal(value) if isinstance(value, float) else str(value).lower()
+    if _PLAIN.fullmatch(value):
+        return value
+    style = "'" if value.isprintable() else '"'
+    return yaml.dump(value, default_style=style, width=sys.maxsize, allow_unicode=True).strip()
+
+
+def _printable(text: str) -> str:
+    """Nothing in a comment may end its line."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -1,0 +1,1 @@
+"""The races of the thesis, in which every survivor runs on every step."""

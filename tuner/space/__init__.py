@@ -1,0 +1,1 @@
+"""Parameters, their conditions, and candidates as values and as points."""

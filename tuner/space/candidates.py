@@ -1,0 +1,69 @@
+"""The candidates of one race, numbered for the methods and named for people."""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+import numpy as np
+
+from tuner.space.space import Space
+from tuner.space.values import Candidate
+from tuner.stats.arrays import Floats, Ints
+
+Key = frozenset[tuple[str, str]]
+
+
+class CandidateSet:
+    """A `EncodedCandidates` for the methods. Candidates that are `stored` under an id keep it."""
+
+    def __init__(
+        self,
+        space: Space,
+        is_open: bool = False,
+        stored: Mapping[str, Mapping[str, str]] | None = None,
+    ) -> None:
+        self.space, self.is_open = space, is_open
+        self.levels = np.array([len(p.values) for p in space.parameters], dtype=np.int64)
+        self.ordered = np.array([p.is_ordered for p in space.parameters], dtype=bool)
+        self.ids: list[str] = []
+        self.numbers_by_id: dict[str, int] = {}
+        self.candidates: list[Candidate] = []
+        self._points = np.empty((16, len(space.parameters)))
+        self._numbers: dict[Key, int] = {}
+        self._stored_ids = {frozenset(values.items()): id for id, values in (stored or {}).items()}
+        self._taken = set(stored or ())
+        self._free_ids = (id for n in count() if (id := f"c{n}") not in self._taken)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def points(self) -> Floats:
+        return self._points[: len(self.ids)]
+
+    def repair(self, points: Floats) -> Floats:
+        return self.space.repair(points)
+
+    def add(self, points: Iterable[Floats]) -> Ints:
+        numbers = [self.include(self.space.decode(point), point=point) for point in points]
+        return np.array(numbers, dtype=np.int64)
+
+    def find(self, candidate: Candidate) -> int | None:
+        return self._numbers.get(frozenset(candidate.items()))
+
+    def include(
+        self, candidate: Candidate, id: str | None = None, point: Floats | None = None
+    ) -> int:
+        """The candidate's number. With an `id` it is new even if another has the same values."""
+        key: Key = frozenset(candidate.items())
+        if id is None and key in self._numbers:
+            return self._numbers[key]
+        number = len(self.ids)
+        if number == len(self._points):
+            self._points = np.concatenate([self._points, np.empty_like(self._points)])
+        self._points[number] = self.space.encode(candidate) if point is None else point
+        self._numbers.setdefault(key, number)
+        self.ids.append(id or self._stored_ids.get(key) or next(self._free_ids))
+        self._taken.add(self.ids[-1])
+        self.numbers_by_id[self.ids[-1]] = number
+        self.candidates.append(candidate)
+        return number
