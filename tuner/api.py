@@ -11,15 +11,14 @@ from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
-from tuner.commands.folder import default_folder
 from tuner.commands.plan import make_plan
-from tuner.commands.race import main_heat, run_race, store
+from tuner.commands.race import run_race
 from tuner.commands.session import Options, Session
-from tuner.commands.summary import prefer_baseline, summarise
-from tuner.engine.loop import advance
+from tuner.commands.summary import summarise
 from tuner.errors import InputError, TuneError, suggest
-from tuner.methods.protocol import Standing
 from tuner.report.result import result_text
+from tuner.results.folder import default_folder
+from tuner.results.types import RaceDetails, RaceResult, as_json
 from tuner.runners import messages
 from tuner.runners.judge import MAX_MAGNITUDE
 from tuner.runners.manual import ManualRunner
@@ -36,6 +35,8 @@ _NEEDS_A_RUNNER = ("test_instances", "specialise", "cluster", "memory_limit", "c
 
 @dataclass(frozen=True)
 class Candidate:
+    """A survivor of a race."""
+
     id: str
     parameters: dict[str, Any]
     mean_cost: float | None  # on the tuning instances, so optimistic
@@ -45,15 +46,18 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Result:
+    """A race's result. `print` shows it as the command does."""
+
     winner: Candidate
     survivors: list[Candidate] = field(repr=False)
     runs: int
     stop_reason: str
     validation: dict[str, Any] | None = field(repr=False)
     data: dict[str, Any] = field(repr=False)  # all of result.json
+    _facts: RaceResult = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        return result_text(self.data)
+        return result_text(self._facts)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -62,6 +66,10 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: Result | None) -> None:
         super().__init__()
         self.result = result
+
+
+class _StrayRun(InputError, ValueError):
+    """A mistake like any other, which is also Python's usual error for a wrong argument."""
 
 
 @dataclass(frozen=True)
@@ -94,11 +102,11 @@ def run(
     else:
         loaded = load_scenario(Path(scenario), python_node(overrides).section(KEYS))
         folder = folder or default_folder(loaded, "race")
-    data = run_race(loaded, Options(folder, fresh))
-    if data["stop_reason"] == "interrupted":
-        print(result_text(data), file=sys.stderr)
-        raise Interrupted(_result(data) if data["winner"] else None)
-    return _result(data)
+    facts = run_race(loaded, Options(folder, fresh))
+    if facts.stop_reason == "interrupted":
+        print(result_text(facts), file=sys.stderr)
+        raise Interrupted(_result(facts) if facts.winner else None)
+    return _result(facts)
 
 
 def tune(
@@ -143,31 +151,30 @@ class Race:
         self._runner = ManualRunner(scenario.workers)
         with ExitStack() as cleanup:
             options = Options(Path(output) if output else None, fresh)
-            session = cleanup.enter_context(Session(scenario, options))
+            session = self._session = cleanup.enter_context(Session(scenario, options))
             self._plan = make_plan(scenario, session.journal.records)
-            session.begin(self._plan.method, self._runner)
-            self._heat = main_heat(session, self._plan)
+            session.begin(self._plan.method.name, self._runner)
+            self._race = self._plan.race(session.journal, self._runner)
             self._cleanup = cleanup.pop_all()
         self._threads = ThreadpoolController()
         self.is_over = False
 
     def ask(self) -> Run | None:
         """The next run; None if the race `is_over`, or must first be told about earlier runs."""
-        runner, heat = self._runner, self._heat
+        runner, scenario = self._runner, self._plan.scenario
         runner.has_waited_in_vain = False
         with self._threads.limit(limits=1):
             while not (runner.unclaimed or runner.has_waited_in_vain or self.is_over):
-                if not advance(heat.method, heat.dispatcher):
-                    heat.dispatcher.flights.land()  # runs that were asked ahead
-                    self.is_over = not heat.dispatcher.flights
+                self._session.guard(self._race)
+                self.is_over = not self._race.advance()
         if self.is_over:
             self.close()
         if not runner.unclaimed:
             return None
         ticket, job = runner.unclaimed.popleft()
         runner.claimed.add(ticket)
-        values = heat.ledger.scenario.solver.options | job.candidate
-        if (effort := heat.ledger.scenario.effort) and job.effort:
+        values = scenario.solver.options | job.candidate
+        if (effort := scenario.effort) and job.effort:
             values[effort.name] = job.effort
         instance = job.instance.argument
         return Run(as_python(values), instance, job.seed, job.candidate_id, ticket, monotonic())
@@ -175,25 +182,26 @@ class Race:
     def tell(self, run: Run, cost: float | None) -> None:
         """A cost of None, NaN or infinity is a failed run."""
         if run._ticket not in self._runner.claimed:
-            if self._heat.meter.is_closed:  # a time budget ended while the run was out
+            if self._race.dispatcher.budget.is_closed:  # the race ended while the run was out
                 return
-            raise ValueError("this run was told already, or belongs to another race")
+            raise _StrayRun("this run was told already, or belongs to another race")
         took_s = monotonic() - run._asked_at
-        result = messages.RunOutcome("failed", None, took_s, took_s, reason=f"its cost was {cost}")
+        outcome = messages.RunOutcome("failed", None, took_s, took_s, reason=f"its cost was {cost}")
         if cost is not None and abs(cost) < MAX_MAGNITUDE:
-            result = messages.RunOutcome("ok", float(cost), took_s, took_s)
+            outcome = messages.RunOutcome("ok", float(cost), took_s, took_s)
         self._runner.claimed.remove(run._ticket)
-        self._runner.answers.append((run._ticket, result))
-        self._heat.dispatcher.land()
+        self._runner.answers.append((run._ticket, outcome))
+        self._race.collect_finished()
 
     def result(self) -> Result:
         """The winner so far. Raises TuneError if there is none."""
-        return _result(self._summarise()[1])
+        return _result(self._summarise().result)
 
     def close(self) -> None:
         """Write the result to the output folder, and release it. The end of the race does too."""
-        if self._heat.session.journal.is_open:
-            store(self._heat, *self._summarise())
+        if self._session.journal.is_open:
+            self._session.is_interrupted = not self.is_over
+            self._session.store(self._summarise())
         self._cleanup.close()
 
     def __enter__(self) -> Self:
@@ -202,9 +210,16 @@ class Race:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _summarise(self) -> tuple[Standing, dict[str, Any]]:
-        standing = prefer_baseline(self._heat, self._heat.standing(final=True))
-        return standing, summarise(self._heat, standing, self._plan.budget, not self.is_over)
+    def _summarise(self) -> RaceDetails:
+        race = self._race
+        if not self.is_over:  # name whom a resumed race would, if it could make no more runs
+            race = self._plan.race(self._session.journal, ManualRunner(1))
+            race.dispatcher.active.interrupt()
+        with self._threads.limit(limits=1):
+            details = summarise(race, race.finish(), self._plan.budget)
+        if not self.is_over:
+            details.result.stop_reason = "running"
+        return details
 
 
 def _document(
@@ -231,13 +246,12 @@ def _scenario(document: Mapping[str, Any]) -> Scenario:
     return build_scenario(python_node(document), Path.cwd())
 
 
-def _result(data: dict[str, Any]) -> Result:
-    if not data["winner"]:
-        raise TuneError(result_text(data))
+def _result(facts: RaceResult) -> Result:
+    if not facts.winner:
+        raise TuneError(result_text(facts))
     survivors = [
-        Candidate(e["id"], e["parameters"], e["mean_cost"], e["runs"], e.get("chance_best"))
-        for e in data["survivors"]
+        Candidate(e.id, e.parameters, e.mean_cost, e.runs, e.chance_best) for e in facts.survivors
     ]
-    return Result(
-        survivors[0], survivors, data["runs"], data["stop_reason"], data.get("validation"), data
-    )
+    data = as_json(facts)
+    validation = data.get("validation")
+    return Result(survivors[0], survivors, facts.runs, facts.stop_reason, validation, data, facts)

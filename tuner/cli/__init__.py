@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from tuner import __version__
-from tuner.cli.evolve import evolve
 from tuner.cli.importing import import_
 from tuner.cli.report import report
-from tuner.cli.running import brute, check, race, validate
+from tuner.cli.running import brute, check, evolve, race, validate
 from tuner.cli.starting import generate_instances, init
 from tuner.cli.study import study
 from tuner.errors import TuneError

@@ -15,6 +15,6 @@ import click
 )
 def report(folder: Path, output: Path | None) -> None:
     """Make one HTML page of an output folder. It may be finished or still running."""
-    from tuner.report.html import write_report
+    from tuner.commands.report import run_report
 
-    click.echo(write_report(folder, output))
+    click.echo(run_report(folder, output))

@@ -1,11 +1,16 @@
 """The commands that run a solver."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tuner.cli.shared import finish, solver_options, started
+
+if TYPE_CHECKING:
+    from tuner.results.types import RaceResult
 
 
 @click.command()
@@ -17,14 +22,16 @@ def check(**given: Any) -> None:
 
     with started("check", given) as (scenario, options):
         result = run_check(scenario, options)
-    finish(result, given["as_json"], lambda screen: print_check(screen, result), result["works"])
+    finish(result, given["as_json"], lambda screen: print_check(screen, result), result.works)
 
 
 @click.command()
 @solver_options
 def race(**given: Any) -> None:
     """Race the candidates and name the winner. Run again, it resumes."""
-    _race("race", given, None)
+    from tuner.commands.race import run_race
+
+    _race("race", given, run_race)
 
 
 @click.command()
@@ -38,7 +45,9 @@ def race(**given: Any) -> None:
 )
 def brute(factor: float, **given: Any) -> None:
     """Run every candidate alike. Writes a cost table."""
-    _race("brute", given, factor)
+    from tuner.commands.race import run_race
+
+    _race("brute", given, run_race, factor)
 
 
 @click.command()
@@ -64,15 +73,19 @@ def validate(candidates: tuple[str, ...], race_folder: Path | None, **given: Any
     finish(result, given["as_json"], lambda screen: print_validations(screen, result), True)
 
 
-def _race(name: str, given: dict[str, Any], brute_factor: float | None) -> None:
-    from tuner.commands.race import run_race
+@click.command()
+@solver_options
+def evolve(**given: Any) -> None:
+    """Learn a formula that beats the baseline. Run again, it resumes."""
+    from tuner.commands.evolve import run_evolution
+
+    _race("evolve", given, run_evolution)
+
+
+def _race(name: str, given: dict[str, Any], run: Callable[..., "RaceResult"], *more: Any) -> None:
     from tuner.report.result import print_result
 
     with started(name, given) as (scenario, options):
-        result = run_race(scenario, options, brute_factor)
-    finish(
-        result,
-        given["as_json"],
-        lambda screen: print_result(screen, result, options.folder),
-        result["winner"] is not None,
-    )
+        result = run(scenario, options, *more)
+    show = partial(print_result, result=result, folder=options.folder)
+    finish(result, given["as_json"], show, result.winner is not None)

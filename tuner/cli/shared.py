@@ -1,5 +1,6 @@
 """What the commands that run a solver have in common: options, progress and the ending."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import click
 if TYPE_CHECKING:
     from tuner.commands.session import Options
     from tuner.report.terminal import Screen
+    from tuner.results.types import Facts
     from tuner.scenario.model import Scenario
 
 NO_WINNER = 1
@@ -42,9 +44,9 @@ def solver_options(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Options"]]:
     """Load the scenario, and show progress for as long as the block runs."""
-    from tuner.commands.folder import default_folder
     from tuner.commands.session import Options
     from tuner.report.live import ProgressDisplay
+    from tuner.results.folder import default_folder
     from tuner.scenario.load import load_scenario
     from tuner.scenario.node import Node
     from tuner.scenario.yaml_file import parse_yaml
@@ -63,15 +65,16 @@ def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Opt
 
 
 def finish(
-    result: dict[str, Any], as_json: bool, show: Callable[["Screen"], None], succeeded: bool
+    result: "Facts", as_json: bool, show: Callable[["Screen"], None], succeeded: bool
 ) -> None:
-    from tuner.commands.folder import to_json
+    """Print the result, and exit with its status."""
     from tuner.report.terminal import Screen
+    from tuner.results import types
 
     if as_json:
-        click.echo(to_json(result))
+        click.echo(json.dumps(types.as_json(result), indent=2))
     if not as_json or not succeeded:  # why there is no winner belongs in front of the user
         show(Screen(sys.stderr if as_json else sys.stdout))
-    if result.get("stop_reason") == "interrupted":
+    if getattr(result, "stop_reason", None) == "interrupted":
         raise KeyboardInterrupt
     sys.exit(0 if succeeded else NO_WINNER)

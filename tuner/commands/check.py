@@ -1,69 +1,69 @@
 """`tune check`: try the solver for real, and say what a race would take."""
 
-from contextlib import closing
 from dataclasses import replace
-from typing import Any
 
 from tuner.commands.evolve_plan import make_evolve_plan
 from tuner.commands.plan import Plan, make_plan
-from tuner.commands.session import Options
-from tuner.commands.summary import Result
-from tuner.journal.fingerprint import code_files
-from tuner.journal.records import Records
-from tuner.runners.choose import open_runner
-from tuner.runners.protocol import Job, Runner
+from tuner.commands.session import Options, Session
+from tuner.engine.phase import Phase, PhaseRuns
+from tuner.journal.records import Records, Step
+from tuner.results.types import CheckResult, Forecast, TrialRun
 from tuner.runners.requests import RequestBuilder
 from tuner.scenario.model import Scenario
 from tuner.scenario.stream import Stream
+from tuner.space.candidates import CandidateSet
 
 
-def run_check(scenario: Scenario, options: Options) -> Result:
+def run_check(scenario: Scenario, options: Options) -> CheckResult:
     plan = (make_evolve_plan if scenario.space.formulas else make_plan)(scenario, Records())
-    description = _describe(plan)
-    pool = plan.pool
-    if not len(pool):
-        pool.add(pool.space.sample(1, scenario.seed))
-    number = plan.baseline or 0
+    forecast, everyone, number = _forecast(plan), plan.candidates, plan.baseline or 0
+    if not len(everyone):
+        everyone.add(everyone.space.sample(1, scenario.seed))
+    one = CandidateSet(everyone.space)
+    one.include(everyone.candidates[number], everyone.ids[number])
     instance, seed = Stream(scenario.instances, scenario.seed, True, scenario.shuffle)[0]
-    jobs = [
-        Job(pool.ids[number], pool.candidates[number], instance, each, wants_output=True)
-        for each in (seed, seed % 10**9 + 1)
-    ]
+    seeds = seed, seed % 10**9 + 1
+    phase = Phase("check", [instance], seeds=seeds, most_retries=0, keeps_output=True)
     alone = scenario if scenario.cluster else replace(scenario, workers=1)
-    with closing(open_runner(alone, options.on_note, code_files(scenario).values())) as runner:
-        runs = [_try(runner, ticket, job, scenario) for ticket, job in enumerate(jobs)]
-    costs = [run["cost"] for run in runs]
+    with Session(alone, Options(on_note=options.on_note)) as session:
+        session.begin("check")
+        runs = session.evaluate(one, phase)
+    if session.is_interrupted:
+        raise KeyboardInterrupt
+    trials = [_trial(runs, step) for step in runs.steps.values()]
+    costs = [trial.cost for trial in trials]
     is_telling = None not in costs and not scenario.solver.cost_is_time
-    return {
-        "works": any(cost is not None for cost in costs)
-        and all(run["status"] in ("ok", "timeout") for run in runs),
-        "trial_runs": runs,
-        "seed_is_passed": scenario.solver.is_given("seed"),
-        "seed_matters": costs[0] != costs[1] if is_telling else None,
-        "deterministic": scenario.deterministic,
-        "plan": description,
-    }
+    return CheckResult(
+        works=runs.has_success and all(trial.status in ("ok", "timeout") for trial in trials),
+        trial_runs=trials,
+        seed_is_passed=scenario.solver.is_given("seed"),
+        seed_matters=costs[0] != costs[1] if is_telling else None,
+        deterministic=scenario.deterministic,
+        plan=forecast,
+    )
 
 
-def _try(runner: Runner, ticket: int, job: Job, scenario: Scenario) -> dict[str, Any]:
-    while not runner.slots:  # a cluster's workers may still be in the queue
-        runner.wait(0.2)
-    runner.submit(ticket, job)
-    while not (done := runner.wait(0.2)):
-        pass
-    return done[0][1]._asdict() | {
-        "candidate": job.candidate_id,
-        "instance": job.instance.name,
-        "seed": job.seed,
-        "command": RequestBuilder(scenario).shell_line(job),
-    }
+def _trial(runs: PhaseRuns, step: Step) -> TrialRun:
+    [run] = step.runs.values()
+    notes = {name: run.detail(name) for name in ("answer", "measures", "reason", "output", "host")}
+    return TrialRun(
+        run.status,
+        run.cost,
+        run.cpu_s,
+        run.wall_s,
+        **notes,
+        candidate=run.candidate,
+        instance=step.instance,
+        seed=step.seed,
+        command=RequestBuilder(runs.scenario).shell_line(runs.job(step, 0)),
+    )
 
 
-def _describe(plan: Plan) -> dict[str, Any]:
+def _forecast(plan: Plan) -> Forecast:
     scenario, budget = plan.scenario, plan.budget
     runs = budget.runs
-    if runs and scenario.deterministic and not plan.pool.is_open:
-        runs = min(runs, len(plan.pool) * len(scenario.instances))
+    if runs and scenario.deterministic and not plan.candidates.is_open:
+        runs = min(runs, len(plan.candidates) * len(scenario.instances))
     test_runs = 2 * len(scenario.test_instances) if plan.baseline is not None else 0
     run_s = scenario.limits.time_s
     if scenario.effort and scenario.effort.name == "time_limit":
@@ -74,17 +74,17 @@ def _describe(plan: Plan) -> dict[str, Any]:
         budget.wall_time_s,
     ]
     worst_s = min(filter(None, bounds), default=None)
-    return {
-        "method": plan.method,
-        "candidates": None if plan.pool.is_open else len(plan.pool),
-        "is_sample": plan.is_sample,
-        "parameters": len(scenario.space.parameters),
-        "instances": len(scenario.instances),
-        "subdomains": list(scenario.weights),
-        "test_instances": len(scenario.test_instances),
-        "runs": runs,
-        "test_runs": test_runs,
-        "workers": scenario.workers,
-        "time_limit_s": run_s,
-        "worst_case_s": worst_s and worst_s + test_runs * (run_s or 0) / scenario.workers,
-    }
+    return Forecast(
+        method=plan.method.name,
+        candidates=None if plan.candidates.is_open else len(plan.candidates),
+        is_sample=plan.is_sample,
+        parameters=len(scenario.space.parameters),
+        instances=len(scenario.instances),
+        subdomains=list(scenario.weights),
+        test_instances=len(scenario.test_instances),
+        runs=runs,
+        test_runs=test_runs,
+        workers=scenario.workers,
+        time_limit_s=run_s,
+        worst_case_s=worst_s and worst_s + test_runs * (run_s or 0) / scenario.workers,
+    )

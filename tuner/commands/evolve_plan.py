@@ -4,6 +4,7 @@ from collections import Counter
 
 from tuner.commands.plan import Plan
 from tuner.journal.records import Records
+from tuner.methods.specs import GENETIC
 from tuner.scenario.evolve import read_evolution
 from tuner.scenario.instances import WHOLE_DOMAIN
 from tuner.scenario.model import Budget, Scenario
@@ -11,7 +12,7 @@ from tuner.space.candidates import CandidateSet
 
 
 def make_evolve_plan(scenario: Scenario, records: Records) -> Plan:
-    read_evolution(scenario)
+    evolution = read_evolution(scenario)
     if scenario.budget == Budget() or scenario.budget.runs_per_candidate:
         remedy = "Give runs (budget: 20000), or a time (budget: {wall_time: 10m})."
         raise scenario.node("budget").error("evolve needs a budget in runs or time", remedy)
@@ -19,13 +20,13 @@ def make_evolve_plan(scenario: Scenario, records: Records) -> Plan:
         raise scenario.node("statistic").error("evolve judges by the mean", "Remove this key.")
     _refuse_unprovable(scenario)
     assert scenario.baseline is not None
-    pool = CandidateSet(scenario.space, is_open=True, stored=records.candidates)
-    baseline = pool.include(scenario.baseline)
+    candidates = CandidateSet(scenario.space, is_open=True, stored=records.candidates)
+    baseline = candidates.include(scenario.baseline)
     for given in scenario.candidates:
         candidate = scenario.space.without_inactive(scenario.baseline | given)
         if scenario.space.allows(candidate):
-            pool.include(candidate)
-    return Plan(scenario, "evolve", pool, baseline, scenario.budget, is_sample=False)
+            candidates.include(candidate)
+    return Plan(scenario, GENETIC, candidates, baseline, scenario.budget, evolution=evolution)
 
 
 def _refuse_unprovable(scenario: Scenario) -> None:

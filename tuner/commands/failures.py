@@ -1,16 +1,14 @@
 """Say how often runs failed, and what the failing candidates have in common."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
 from tuner.engine.phase import PhaseRuns
 from tuner.journal.records import RunRecord
-from tuner.runners.protocol import Job
+from tuner.results.types import FailedRun, FailurePattern, Failures, FirstFailure
 from tuner.runners.requests import RequestBuilder
 from tuner.space.candidates import CandidateSet
-from tuner.space.values import typed
 from tuner.stats.arrays import Bools
 from tuner.stats.patterns import failure_patterns
 
@@ -18,45 +16,55 @@ _BROKEN = ("failed", "memout")
 _MOST_LEVELS = 30  # a parameter with more is split at thresholds instead
 
 
-def describe_failures(ledger: PhaseRuns, runs: list[RunRecord]) -> dict[str, Any]:
-    counts = Counter(run.status for run in runs)
-    summary: dict[str, Any] = {status: counts[status] for status in (*_BROKEN, "timeout", "capped")}
-    summary["rate"] = (counts["failed"] + counts["memout"]) / max(len(runs), 1)
-    summary |= {"runs": len(runs), "example": None, "patterns": []}
-    if not summary["rate"]:
+def describe_failures(phase: PhaseRuns) -> Failures:
+    counts = Counter(run.status for run in phase.records())
+    rate = (counts["failed"] + counts["memout"]) / max(counts.total(), 1)
+    by_status = {status: counts[status] for status in (*_BROKEN, "timeout", "capped")}
+    summary = Failures(**by_status, rate=rate, runs=counts.total(), example=None, patterns=[])
+    runs, numbers = _repeatable(phase) if rate else [], phase.candidates.numbers_by_id
+    if not (broken := [run for run in runs if run.status in _BROKEN]):
         return summary
-    numbers = ledger.pool.numbers_by_id
-    names = {instance.name for instance in ledger.scenario.instances}
-    steps = ledger.journal.records.steps
-    runs = [run for run in runs if run.candidate in numbers and steps[run.step].instance in names]
-    broken = [run for run in runs if run.status in _BROKEN]
-    if not broken:
-        return summary
-    summary["example"] = _example(ledger, broken[0], numbers)
+    summary.example = _example(phase, broken[0])
     tried, failed = (
         np.bincount([numbers[run.candidate] for run in group], minlength=len(numbers)).astype(float)
         for group in (runs, broken)
     )
-    labels, conditions = _conditions(ledger.pool)
+    labels, conditions = _conditions(phase.candidates)
     for pattern in failure_patterns(conditions, failed, tried):
         inside = np.logical_and.reduce(conditions[pattern])
-        example = next(run for run in broken if inside[numbers[run.candidate]])
-        summary["patterns"].append(
-            {
-                "settings": [labels[row] for row in sorted(pattern)],
-                "failed": int(failed[inside].sum()),
-                "runs": int(tried[inside].sum()),
-                "example": _example(ledger, example, numbers),
-            }
+        example = _example(phase, next(run for run in broken if inside[numbers[run.candidate]]))
+        settings = [labels[row] for row in sorted(pattern)]
+        summary.patterns.append(
+            FailurePattern(settings, int(failed[inside].sum()), int(tried[inside].sum()), example)
         )
     return summary
 
 
-def _conditions(pool: CandidateSet) -> tuple[list[str], Bools]:
+def first_failure(phase: PhaseRuns) -> FirstFailure | None:
+    """None unless every run has failed."""
+    for run in [] if phase.has_success else _repeatable(phase):
+        if run.status != "capped":
+            command = _example(phase, run).command
+            return FirstFailure(command, run.detail("reason"), run.detail("output"))
+    return None
+
+
+def _repeatable(phase: PhaseRuns) -> list[RunRecord]:
+    """The runs whose candidate and instance are still in the scenario."""
+    steps, numbers = phase.journal.records.steps, phase.candidates.numbers_by_id
+    return [
+        run
+        for run in phase.records()
+        if run.candidate in numbers and steps[run.step].instance in phase.instances
+    ]
+
+
+def _conditions(everyone: CandidateSet) -> tuple[list[str], Bools]:
+    """Labels such as x=2 or y>0.5, each with the candidates that meet it."""
     labels, rows = [], []
-    for parameter, column in zip(pool.space.parameters, pool.points.T, strict=True):
+    for parameter, column in zip(everyone.space.parameters, everyone.points.T, strict=True):
         name = parameter.name
-        values = [candidate.get(name) for candidate in pool.candidates]
+        values = [candidate.get(name) for candidate in everyone.candidates]
         distinct = [value for value in dict.fromkeys(values) if value is not None]
         if len(distinct) <= _MOST_LEVELS or not parameter.is_ordered:
             texts = np.array([str(value) if value is not None else None for value in values])
@@ -66,20 +74,11 @@ def _conditions(pool: CandidateSet) -> tuple[list[str], Bools]:
             for cut in np.unique(np.nanquantile(column, np.arange(1, 20) / 20, method="lower")):
                 labels += [f"{name}{sign}{parameter.value_at(cut)}" for sign in ("<=", ">")]
                 rows += [column <= cut, column > cut]
-    return labels, np.array(rows, dtype=bool).reshape(len(rows), len(pool))
+    return labels, np.array(rows, dtype=bool).reshape(len(rows), len(everyone))
 
 
-def _example(ledger: PhaseRuns, run: RunRecord, numbers: dict[str, int]) -> dict[str, Any]:
-    step = ledger.journal.records.steps[run.step]
-    instance = next(i for i in ledger.scenario.instances if i.name == step.instance)
-    candidate = ledger.pool.candidates[numbers[run.candidate]]
-    job = Job(
-        run.candidate, candidate, instance, step.seed, typed(step.effort) if step.effort else None
-    )
-    return {
-        "candidate": run.candidate,
-        "instance": step.instance,
-        "reason": run.detail("reason"),
-        "command": RequestBuilder(ledger.scenario).shell_line(job),
-        "log": run.detail("log"),
-    }
+def _example(phase: PhaseRuns, run: RunRecord) -> FailedRun:
+    step = phase.journal.records.steps[run.step]
+    job = phase.job(step, phase.candidates.numbers_by_id[run.candidate])
+    command = RequestBuilder(phase.scenario).shell_line(job)
+    return FailedRun(run.candidate, step.instance, run.detail("reason"), command, run.detail("log"))

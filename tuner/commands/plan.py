@@ -1,12 +1,20 @@
 """Who will race, on what budget. Whatever cannot work is refused here, before any run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from time import monotonic
 
 import numpy as np
 
+from tuner.engine.live import LiveRace
+from tuner.engine.phase import Phase, PhaseRuns
 from tuner.journal.records import TUNING, Records
+from tuner.journal.writer import Journal
+from tuner.methods.genetic.types import Evolution, FormulaSearch
 from tuner.methods.protocol import Setup
+from tuner.methods.specs import BRUTE, SPECS, MethodSpec
+from tuner.runners.protocol import Runner
 from tuner.scenario.model import Budget, Scenario
 from tuner.space.candidates import CandidateSet
 from tuner.space.space import MAX_LISTED, Space
@@ -19,22 +27,54 @@ DEFAULT_SAMPLE = 100  # when the budget is only a time
 @dataclass(frozen=True)
 class Plan:
     scenario: Scenario
-    method: str
-    pool: CandidateSet
+    method: MethodSpec
+    candidates: CandidateSet
     baseline: int | None
     budget: Budget  # with runs for each candidate turned into runs
-    is_sample: bool
+    is_sample: bool = False
+    evolution: Evolution | None = None
 
-    def setup(self, steps: int | None, budget: Budget) -> Setup:
+    @cached_property
+    def shares(self) -> tuple[Budget, Budget]:
+        """The budget of the main race, and of each race for one subdomain."""
+        if not self.scenario.specialise or self.evolution:
+            return self.budget, Budget(runs=0)
+        return _scaled(self.budget, 0.5), _scaled(self.budget, 0.5 / len(self.scenario.weights))
+
+    def race(
+        self,
+        journal: Journal,
+        runner: Runner,
+        subdomain: str | None = None,
+        clock: Callable[[], float] = monotonic,
+    ) -> LiveRace:
+        """The main race, or that of one subdomain, which starts with the main race's runs."""
         scenario = self.scenario
-        if self.method == "brute" and budget.runs:
-            steps = min(steps or budget.runs, budget.runs // len(self.pool))
+        phase = Phase(TUNING, scenario.instances, self.shares[0], one_pass=scenario.deterministic)
+        if subdomain is not None:
+            own = [i for i in scenario.instances if i.subdomain == subdomain]
+            phase = Phase(f"subdomain {subdomain}", own, self.shares[1], (TUNING,), phase.one_pass)
+        steps, most_runs = phase.steps, phase.budget.runs
+        if not self.method.runs_all_alike:
+            phase = replace(phase, raises_effort=True)
+        elif most_runs:
+            steps = min(steps or most_runs, most_runs // len(self.candidates))
+            # Its instances are promised. Only a crash that costs a whole timeout is worth one.
+            if steps and not scenario.timeout_cost:
+                phase = replace(phase, most_retries=most_runs - steps * len(self.candidates))
+        runs = PhaseRuns(scenario, journal, self.candidates, phase)
+        return LiveRace(self.method, self._setup(runs, steps), runs, runner, clock)
+
+    def _setup(self, runs: PhaseRuns, steps: int | None) -> Setup:
+        scenario, formulas = self.scenario, None
+        if self.evolution:
+            search = self.candidates, self.evolution, scenario.tau
+            formulas = FormulaSearch(*search, runs.subdomain, len(scenario.weights))
         return Setup(
-            field=self.pool,
-            steps=steps,
-            runs=budget.runs,
+            self.candidates,
+            steps,
+            runs.phase.budget.runs,
             seed=scenario.seed,
-            workers=scenario.workers,
             baseline=self.baseline,
             confidence=scenario.confidence,
             first_test=scenario.first_test,
@@ -43,34 +83,29 @@ class Plan:
             quantile=scenario.quantile,
             cap_limit_s=scenario.limits.time_s if scenario.capping else None,
             timeout_cost=scenario.timeout_cost,
+            formulas=formulas,
         )
-
-    @cached_property
-    def shares(self) -> tuple[Budget, Budget]:
-        """The budget of the main race, and of each race for one subdomain."""
-        if not self.scenario.specialise:
-            return self.budget, Budget(runs=0)
-        return _scaled(self.budget, 0.5), _scaled(self.budget, 0.5 / len(self.scenario.weights))
 
 
 def make_plan(scenario: Scenario, records: Records, brute_factor: float | None = None) -> Plan:
+    """With a `brute_factor`, for brute force on that many times the budget."""
     if formulas := scenario.space.formulas:
         problem = f"{formulas[0].name} is a formula, which is learned and not raced"
         raise scenario.node("parameters").error(problem, "Use `tune evolve`.")
     if scenario.budget == Budget():
         remedy = "Add runs (budget: 600), runs for each candidate (15x), or {wall_time: 2h}."
         raise scenario.node("budget").error("the budget is missing", remedy)
-    method = scenario.method if brute_factor is None else "brute"
+    method = SPECS[scenario.method] if brute_factor is None else BRUTE
     budget = _scaled(scenario.budget, brute_factor or 1)
-    pool, is_sample = _make_pool(scenario, method, budget, records)
-    baseline = None if scenario.baseline is None else pool.include(scenario.baseline)
-    budget = replace(budget, runs=budget.runs_for(len(pool)), runs_per_candidate=None)
-    plan = Plan(scenario, method, pool, baseline, budget, is_sample)
+    candidates, is_sample = _first_candidates(scenario, method, budget, records)
+    baseline = None if scenario.baseline is None else candidates.include(scenario.baseline)
+    budget = replace(budget, runs=budget.runs_for(len(candidates)), runs_per_candidate=None)
+    plan = Plan(scenario, method, candidates, baseline, budget, is_sample)
     _refuse_small_budget(plan, records)
     return plan
 
 
-def stored_candidate(space: Space, texts: dict[str, str]) -> Candidate | None:
+def _stored_candidate(space: Space, texts: dict[str, str]) -> Candidate | None:
     """A journal's candidate in today's space; None if it is no longer a point of it."""
     candidate = {}
     for name, text in texts.items():
@@ -82,8 +117,8 @@ def stored_candidate(space: Space, texts: dict[str, str]) -> Candidate | None:
     return candidate if space.allows(candidate) and set(active) == candidate.keys() else None
 
 
-def _make_pool(
-    scenario: Scenario, method: str, budget: Budget, records: Records
+def _first_candidates(
+    scenario: Scenario, method: MethodSpec, budget: Budget, records: Records
 ) -> tuple[CandidateSet, bool]:
     table = scenario.solver.table
     # keep and drop narrow the space as forbidden does, but spare the baseline.
@@ -92,33 +127,33 @@ def _make_pool(
         [*scenario.space.forbidden, *scenario.drop, *(rule.unless() for rule in scenario.keep)],
     )
     is_listed = table is not None or space.grid is not None
-    is_sample = scenario.sample is not None or (not is_listed and method != "guided")
+    is_sample = scenario.sample is not None or (not is_listed and not method.searches_ranges)
     if not is_listed and scenario.sample is None and budget.runs_per_candidate:
         problem = f"the space has ranges or over {MAX_LISTED} points, so no count of candidates"
         raise scenario.node("budget").error(problem, "Give the budget in runs, or set `sample`.")
-    pool = CandidateSet(space, not is_listed and not is_sample, records.candidates)
+    candidates = CandidateSet(space, not is_listed and not is_sample, records.candidates)
     size = scenario.sample or _sample_size(budget)
     if table:
         chosen = np.random.default_rng(scenario.seed).permutation(len(table.ids))
         is_chosen = chosen < (scenario.sample or len(chosen))
         for id, candidate, sampled in zip(table.ids, table.candidates, is_chosen, strict=True):
             if (sampled and space.allows(candidate)) or candidate is scenario.baseline:
-                pool.include(candidate, id)
+                candidates.include(candidate, id)
     elif is_sample:
-        pool.add(space.sample(size, scenario.seed))
+        candidates.add(space.sample(size, scenario.seed))
     elif space.grid is not None:
-        pool.add(space.grid)
+        candidates.add(space.grid)
     else:
         for texts in records.candidates.values():
-            if (stored := stored_candidate(space, texts)) is not None:
-                pool.include(stored)
+            if (stored := _stored_candidate(space, texts)) is not None:
+                candidates.include(stored)
     for candidate in scenario.candidates:
         if space.allows(candidate):
-            pool.include(candidate)
-    if not len(pool) and not (pool.is_open and len(space.sample(1, scenario.seed))):
+            candidates.include(candidate)
+    if not len(candidates) and not (candidates.is_open and len(space.sample(1, scenario.seed))):
         key = next((key for key in ("keep", "drop") if key in scenario.nodes), "forbidden")
         raise scenario.node(key).error("no candidate is left", "Loosen the rules.")
-    return pool, is_sample
+    return candidates, is_sample
 
 
 def _sample_size(budget: Budget) -> int:
@@ -136,25 +171,25 @@ def _scaled(budget: Budget, factor: float) -> Budget:
 
 
 def _refuse_small_budget(plan: Plan, records: Records) -> None:
-    scenario, runs, count = plan.scenario, plan.shares[0].runs, len(plan.pool)
-    node = scenario.node("budget")
-    if plan.method == "halving" and runs is None:
-        raise node.error("halving plans its stages in runs", "Add `runs` to the budget.")
-    if runs is None or plan.method == "guided":
+    scenario, runs, count = plan.scenario, plan.shares[0].runs, len(plan.candidates)
+    node, method = scenario.node("budget"), plan.method
+    if method.needs_budget_in_runs and runs is None:
+        raise node.error(f"{method.name} plans its stages in runs", "Add `runs` to the budget.")
+    if runs is None or method.min_steps == 0:
         return
-    steps = 1 if plan.method in ("brute", "halving") or count == 1 else scenario.first_test
+    steps = 1 if count == 1 else method.min_steps or scenario.first_test
     if scenario.deterministic:
         steps = min(steps, len(scenario.instances))
     # Stored runs are charged, and some may be of no use to today's candidates.
     tuning = [step for step in records.steps if step.phase == TUNING]
-    reused = sum(id in step.runs for step in tuning[:steps] for id in plan.pool.ids)
+    reused = sum(id in step.runs for step in tuning[:steps] for id in plan.candidates.ids)
     needed = (
         count * steps - reused + (len(records.runs_of(TUNING)) if reused < count * steps else 0)
     )
     if runs < needed and not (records.runs and _knows_all(plan, records)):
         needed *= 2 if scenario.specialise else 1
         problem = (
-            f"{plan.method} needs {needed} runs before it can compare its {count} candidates "
+            f"{method.name} needs {needed} runs before it can compare its {count} candidates "
             f"on {steps} instances, but the budget is {plan.budget.runs}"
         )
         others = "lower first_test, " if steps > 1 else ""
@@ -164,5 +199,5 @@ def _refuse_small_budget(plan: Plan, records: Records) -> None:
 
 def _knows_all(plan: Plan, records: Records) -> bool:
     """Whether this only resumes the same race, whose retries may have eaten into the budget."""
-    same_method = records.starts[-1]["method"] == plan.method
-    return same_method and all(id in records.candidates for id in plan.pool.ids)
+    same_method = records.starts[-1]["method"] == plan.method.name
+    return same_method and all(id in records.candidates for id in plan.candidates.ids)

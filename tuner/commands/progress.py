@@ -1,27 +1,54 @@
-"""What a display is told while a race runs, and how often."""
+"""Tell a display how the work goes, as often as it asks but without slowing the work."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from time import monotonic
-from typing import Any
 
+import numpy as np
+
+from tuner.engine.evaluation import Evaluation
+from tuner.engine.live import LiveRace
+from tuner.methods.protocol import Standing
+from tuner.results.types import Progress
+
+LEADERS_SHOWN = 5
 _WORK_PER_LOOK = 50  # so that looking takes at most 2% of the time, however large the race
 
 
-@dataclass(frozen=True)
-class Progress:
-    phase: str
-    method: str
-    runs: int
-    run_limit: int | None
-    share_done: float
-    elapsed_s: float
-    seconds_left: float | None
-    candidates: int
-    survivors: int
-    steps: int
-    failures: int
-    leaders: list[dict[str, Any]]  # as the survivors of a result
+class ProgressMeter:
+    """Takes the pace from the work done since it was made."""
+
+    def __init__(self, work: LiveRace | Evaluation) -> None:
+        self._work, self._runs, self._budget = work, work.runs, work.dispatcher.budget
+        self._at_start = self._budget.elapsed_s, self._share_done()
+
+    def read(self) -> Progress:
+        work, runs, budget, share = self._work, self._runs, self._budget, self._share_done()
+        since_s, gained = budget.elapsed_s - self._at_start[0], share - self._at_start[1]
+        steps = [step for step in runs.steps.values() if step.runs]
+        method, standing = None, Standing(np.arange(len(runs.candidates)))
+        if isinstance(work, LiveRace):
+            method, standing = work.spec.name, work.choice_so_far().standing
+        return Progress(
+            phase=runs.phase.name,
+            method=method,
+            runs=budget.runs,
+            run_limit=budget.limits.runs,
+            share_done=share,
+            elapsed_s=budget.elapsed_s,
+            seconds_left=since_s * (1 - share) / gained if gained > 0 else None,
+            candidates=len(runs.candidates),
+            survivors=len(standing.survivors),
+            steps=len(steps),
+            failures=sum(run.status == "failed" for s in steps for run in s.runs.values()),
+            leaders=[entry for entry in runs.describe(standing, LEADERS_SHOWN) if entry.runs],
+        )
+
+    def _share_done(self) -> float:
+        if isinstance(self._work, LiveRace):
+            return self._budget.share_spent()
+        return len(self._runs.table()) / (
+            len(self._runs.candidates) * (self._runs.phase.steps or 1)
+        )
 
 
 def now_and_then(interval_s: float, look: Callable[[], None]) -> Callable[[], None]:

@@ -10,23 +10,33 @@ from pathlib import Path
 from time import monotonic
 from typing import Self
 
+from threadpoolctl import threadpool_limits
+
 from tuner import __version__
-from tuner.commands.folder import refuse_foreign_files, set_aside
-from tuner.commands.progress import Progress
+from tuner.commands.progress import ProgressMeter, now_and_then
+from tuner.engine.evaluation import Evaluation
+from tuner.engine.live import LiveRace
+from tuner.engine.phase import Phase, PhaseRuns
 from tuner.errors import TuneError
 from tuner.journal.fingerprint import code_files, fingerprint, refuse_changes, stamp
 from tuner.journal.records import TEST
 from tuner.journal.writer import Journal
+from tuner.results.exports import write_files
+from tuner.results.folder import refuse_foreign_files, set_aside
+from tuner.results.types import Progress, RaceDetails, as_json
 from tuner.runners.choose import open_runner
 from tuner.runners.protocol import Runner
 from tuner.scenario.model import Scenario
 from tuner.scenario.text_files import read_text
+from tuner.space.candidates import CandidateSet
 
 _CODE_CHECK_INTERVAL_S = 1.0
 
 
 @dataclass(frozen=True)
 class Options:
+    """What a command is given besides its scenario."""
+
     folder: Path | None = None  # None keeps everything in memory
     fresh: bool = False
     on_progress: Callable[[Progress], None] | None = None
@@ -35,6 +45,8 @@ class Options:
 
 
 class Session:
+    """Entering it locks the journal, and refuses one whose runs are of another problem."""
+
     def __init__(self, scenario: Scenario, options: Options, writes_table: bool = False) -> None:
         self.scenario, self.options = scenario, options
         self.is_interrupted = False
@@ -87,9 +99,39 @@ class Session:
         if stored := len(self.journal.records.runs):
             self.options.on_note(f"Resuming with {stored:,} stored runs.")
 
-    def housekeep(self) -> None:
-        """Call often."""
+    def complete(self, work: LiveRace | Evaluation, *ticks: Callable[[], None]) -> None:
+        """Drive it to its end, which Ctrl-C brings at once. The `ticks` are called often."""
+        if show := self.options.on_progress:
+            meter = ProgressMeter(work)
+            ticks += (now_and_then(self.options.progress_interval_s, lambda: show(meter.read())),)
+        # A method's linear algebra must not take cores from solvers that are being timed.
+        with threadpool_limits(1):
+            self.guard(work)
+            while work.advance():
+                self.guard(work)
+                for tick in ticks:
+                    tick()
+
+    def evaluate(self, candidates: CandidateSet, phase: Phase) -> PhaseRuns:
+        """Run these candidates on the phase's instances. If interrupted, some runs are missing."""
+        runs = PhaseRuns(self.scenario, self.journal, candidates, phase)
+        self.complete(Evaluation(runs, self.runner))
+        return runs
+
+    def store(self, details: RaceDetails) -> None:
+        """Put a race's result in the journal, and write the folder's files from there."""
+        if self.is_interrupted:
+            details.result.stop_reason = "interrupted"
+        if folder := self.options.folder:
+            if (record := as_json(details)) != self.journal.records.race:
+                self.journal.append_result({"race": record})
+            write_files(folder, self.journal.records)
+
+    def guard(self, work: LiveRace | Evaluation) -> None:
+        """Call often: it syncs the journal, and heeds Ctrl-C and a change of the solver."""
         self.journal.sync_if_due()
+        if self.is_interrupted:
+            work.dispatcher.active.interrupt()
         if monotonic() >= self._next_code_check:
             self._next_code_check = monotonic() + _CODE_CHECK_INTERVAL_S
             for path, before in self._stamps.items():

@@ -2,20 +2,16 @@
 
 from itertools import combinations
 from math import isfinite
-from typing import Any
 
 import numpy as np
 
-from tuner.commands.heat import Heat
 from tuner.commands.session import Session
-from tuner.commands.survivors import name_candidate
-from tuner.engine.answers import same_answer
-from tuner.engine.constraints import excess
-from tuner.engine.phase import PhaseRuns
-from tuner.journal.records import TEST, Step
-from tuner.methods.protocol import Setup
+from tuner.engine.checks.answers import same_answer
+from tuner.engine.checks.constraints import excess
+from tuner.engine.phase import Phase, PhaseRuns
+from tuner.journal.records import TEST
+from tuner.results.types import SubdomainTest, Validation, Verdict
 from tuner.scenario.instances import WHOLE_DOMAIN, Instance
-from tuner.scenario.model import Budget
 from tuner.space.candidates import CandidateSet
 from tuner.stats import generalization as wah
 from tuner.stats.arrays import Floats
@@ -28,105 +24,100 @@ def validate(
     candidate: int,
     baseline: int,
     instances: list[Instance] | None = None,
-) -> dict[str, Any] | None:
-    """Both are numbers in the tuning pool; `instances` narrows the tests. None if interrupted."""
-    scenario = session.scenario
-    pair = CandidateSet(tuning.pool.space)
+    tau: float | None = None,
+) -> Validation | None:
+    """Both are numbers in `tuning`. The defaults are the scenario's. None if interrupted."""
+    scenario, everyone = session.scenario, tuning.candidates
+    pair, tau = CandidateSet(everyone.space), tau or scenario.tau
     for number in dict.fromkeys((candidate, baseline)):
-        pair.include(tuning.pool.candidates[number], tuning.pool.ids[number])
-    test = PhaseRuns(scenario, session.journal, pair, TEST, instances or scenario.test_instances)
-    Heat(session, test, "brute", Setup(pair, test.stream.length, None), Budget()).run()
+        pair.include(everyone.candidates[number], everyone.ids[number])
+    test = session.evaluate(pair, Phase(TEST, instances or scenario.test_instances))
     if session.is_interrupted:
         return None
-    ids = tuning.pool.ids[candidate], tuning.pool.ids[baseline]
-    groups: dict[str, list[Step]] = {}
+    groups: dict[str, list[int]] = {}
     if instances is None and scenario.test_instances[0].subdomain != WHOLE_DOMAIN:
         # A subdomain without test instances is unproven, not forgotten.
         groups = {name: [] for name in scenario.weights if name != WHOLE_DOMAIN}
-    for position, step in test.steps.items():
-        groups.setdefault(test.stream[position][0].subdomain, []).append(step)
-    subdomains, improvements = {}, {}
-    for name, steps in groups.items():
-        costs = np.array(
-            [[test.scoring.cost(step.runs[id], step.instance) for step in steps] for id in ids]
-        )
+    for position in test.steps:
+        groups.setdefault(test.subdomain(position), []).append(position)
+    subdomains, gains = {}, {}
+    for name, positions in groups.items():
+        costs = test.table().matrix([0, len(pair) - 1], positions)
         scale = wah.difference_scale(costs)
-        improvements[name] = wah.symmetric_improvement(costs[0], costs[1], scale)
-        prior = _prior(tuning, name, baseline, scale)
-        subdomains[name] = _statistics(improvements[name], prior, scenario.confidence)
-        subdomains[name] |= {"measure": "ratio" if scale is None else "difference"}
-        subdomains[name] |= _facts(test, steps, ids, costs, improvements[name])
-        subdomains[name]["verdict"] = _verdict(subdomains[name], scenario.p_win, scenario.tau)
-    return {
-        "accepted": all(entry["verdict"] == "wins" for entry in subdomains.values()),
-        "candidate": name_candidate(tuning, candidate),
-        "baseline": name_candidate(tuning, baseline),
-        "tau": scenario.tau,
-        "decided_by": scenario.p_win,
-        "confidence": scenario.confidence,
-        "runs": sum(1 + (id in s.retried) for s in test.steps.values() for id in pair.ids),
-        "subdomains": subdomains,
-        "could_merge": [
-            [a, b]
-            for a, b in combinations(improvements, 2)
-            if wah.can_merge(improvements[a], improvements[b])
+        gains[name] = wah.symmetric_improvement(costs[0], costs[1], scale)
+        prior = _prior(tuning, name, baseline, scale) if len(positions) > 1 else None
+        subdomains[name] = _compare(test, positions, costs, gains[name], scale, prior, tau)
+    return Validation(
+        accepted=all(entry.verdict == "wins" for entry in subdomains.values()),
+        candidate=tuning.name(candidate),
+        baseline=tuning.name(baseline),
+        tau=tau,
+        decided_by=scenario.p_win,
+        confidence=scenario.confidence,
+        runs=sum(1 + (id in s.retried) for s in test.steps.values() for id in pair.ids),
+        subdomains=subdomains,
+        could_merge=[
+            [a, b] for a, b in combinations(gains, 2) if wah.can_merge(gains[a], gains[b])
         ],
-    }
+    )
 
 
-def _statistics(gains: Floats, prior: wah.Prior | None, confidence: float) -> dict[str, Any]:
-    mean = float(gains.mean()) if len(gains) else None
-    margin = mean_margin(gains, confidence)
-    usable = prior if len(gains) > 1 else None
-    normality = wah.lilliefors(gains)
-    return {
-        "instances": len(gains),
-        "symmetric_improvement": mean,
-        "interval": [mean - margin, mean + margin]
-        if mean is not None and isfinite(margin)
-        else None,
-        "p_win": wah.win_by_interval(gains),
-        "p_win_bayes": usable and wah.win_by_bayes(gains, usable),
-        "mean_mle": usable and wah.likeliest_mean(gains, usable),
-        "one_distribution": normality and normality[1] >= wah.SIGNIFICANCE,
-        "lilliefors": normality and {"distance": normality[0], "p": normality[1]},
-    }
-
-
-def _facts(
-    test: PhaseRuns, steps: list[Step], ids: tuple[str, str], costs: Floats, gains: Floats
-) -> dict[str, Any]:
-    shown = costs * test.scoring.shown_sign + 0.0
-    both_ran = np.isfinite(costs).all(axis=0)
-    answers = [[step.runs[id].detail("answer") for id in ids] for step in steps]
-    facts: dict[str, Any] = {
-        "contradictions": [
-            step.instance
-            for step, (ours, theirs) in zip(steps, answers, strict=True)
-            if ours and theirs and not same_answer(ours, theirs)
+def _compare(
+    test: PhaseRuns,
+    positions: list[int],
+    costs: Floats,
+    gains: Floats,
+    scale: float | None,
+    prior: wah.Prior | None,
+    tau: float,
+) -> SubdomainTest:
+    """`costs` has a row for the candidate and one for the baseline, on one subdomain."""
+    scenario, sign = test.scenario, test.scoring.shown_sign
+    steps, ids = [test.steps[p] for p in positions], [test.candidates.ids[n] for n in (0, -1)]
+    answers = {step.instance: [step.runs[id].detail("answer") for id in ids] for step in steps}
+    failures = [sum(step.runs[id].cost is None for step in steps) for id in ids]
+    shown, both_ran = costs * sign + 0.0, np.isfinite(costs).all(axis=0)
+    means = [float(row[both_ran].mean()) if both_ran.any() else None for row in shown]
+    gain = float(gains.mean()) if len(gains) else None
+    margin, normality = mean_margin(gains, scenario.confidence), wah.lilliefors(gains)
+    entry = SubdomainTest(
+        instances=len(gains),
+        symmetric_improvement=gain,
+        interval=[gain - margin, gain + margin] if gain is not None and isfinite(margin) else None,
+        p_win=wah.win_by_interval(gains),
+        p_win_bayes=wah.win_by_bayes(gains, prior) if prior else None,
+        mean_mle=wah.likeliest_mean(gains, prior) if prior else None,
+        one_distribution=bool(normality[1] >= wah.SIGNIFICANCE) if normality else None,
+        lilliefors={"distance": normality[0], "p": normality[1]} if normality else None,
+        measure="ratio" if scale is None else "difference",
+        contradictions=[
+            name for name, (a, b) in answers.items() if a and b and not same_answer(a, b)
         ],
-        "broken_constraints": [
+        broken_constraints=[
             constraint.text
-            for constraint in test.scenario.constraints
+            for constraint in scenario.constraints
             if sum(excess(constraint, step, *ids) or 0.0 for step in steps) > 0
         ],
-    }
-    for row, prefix in enumerate(("", "baseline_")):
-        facts[f"{prefix}failures"] = sum(step.runs[ids[row]].cost is None for step in steps)
-        facts[f"{prefix}mean_cost"] = float(shown[row, both_ran].mean()) if both_ran.any() else None
-        if test.scenario.quantile is not None and both_ran.any():
-            quantile = np.quantile(costs[row, both_ran], test.scenario.quantile)
-            facts[f"{prefix}quantile_cost"] = float(quantile) * test.scoring.shown_sign
-    facts["by_instance"] = {
-        step.instance: [cost if isfinite(cost) else None for cost in row]
-        for step, row in zip(steps, np.vstack([shown, gains]).T.tolist(), strict=True)
-    }
-    return facts
+        failures=failures[0],
+        mean_cost=means[0],
+        baseline_failures=failures[1],
+        baseline_mean_cost=means[1],
+        by_instance={
+            step.instance: [cost if isfinite(cost) else None for cost in row]
+            for step, row in zip(steps, np.vstack([shown, gains]).T.tolist(), strict=True)
+        },
+        verdict="unproven",
+    )
+    if scenario.quantile is not None and both_ran.any():
+        quantiles = sign * np.quantile(costs[:, both_ran], scenario.quantile, axis=1)
+        entry.quantile_cost, entry.baseline_quantile_cost = quantiles.tolist()
+    entry.verdict = _verdict(entry, scenario.p_win, tau)
+    return entry
 
 
-def _verdict(entry: dict[str, Any], decided_by: str, tau: float) -> str:
-    chance = entry["p_win_bayes" if decided_by == "bayes" else "p_win"]
-    if entry["contradictions"] or entry["broken_constraints"]:
+def _verdict(entry: SubdomainTest, decided_by: str, tau: float) -> Verdict:
+    chance = entry.p_win_bayes if decided_by == "bayes" else entry.p_win
+    if entry.contradictions or entry.broken_constraints:
         return "loses"
     if chance is None:
         return "unproven"
@@ -137,17 +128,13 @@ def _prior(
     tuning: PhaseRuns, subdomain: str, baseline: int, scale: float | None
 ) -> wah.Prior | None:
     """From the race's candidates, on the subdomain's steps that they share with the baseline."""
-    history = tuning.history()
-    is_usable = ~history.capped & np.isfinite(history.costs)
-    reference = np.full(max(tuning.steps, default=0) + 1, np.nan)
-    for run in np.flatnonzero(is_usable & (history.candidates == baseline)):
-        instance, _ = tuning.stream[history.steps[run]]
-        if subdomain in (WHOLE_DOMAIN, instance.subdomain):
-            reference[history.steps[run]] = history.costs[run]
-    theirs = reference[history.steps]
-    is_usable &= (history.candidates != baseline) & ~np.isnan(theirs)
+    runs = tuning.table()
+    own = [p for p in tuning.steps if subdomain in (WHOLE_DOMAIN, tuning.subdomain(p))]
+    runs = runs[~runs.capped & np.isfinite(runs.cost) & np.isin(runs.steps, own)]
+    theirs = runs.beside(baseline, runs.cost)
+    is_usable = (runs.candidates != baseline) & ~np.isnan(theirs)
     if scale is None:
-        is_usable &= np.sign(history.costs) * np.sign(theirs) > 0
-    gains = wah.symmetric_improvement(history.costs[is_usable], theirs[is_usable], scale)
-    _, owners = np.unique(history.candidates[is_usable], return_inverse=True)
-    return wah.estimate_prior(np.bincount(owners, gains) / np.bincount(owners))
+        is_usable &= np.sign(runs.cost) * np.sign(theirs) > 0
+    runs = runs[is_usable]
+    gains = wah.symmetric_improvement(runs.cost, theirs[is_usable], scale)
+    return wah.estimate_prior(runs.column_sums(gains) / runs.column_counts)

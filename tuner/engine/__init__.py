@@ -1,1 +1,1 @@
-"""The one loop (ask, run, record, tell), and the budget."""
+"""Races and evaluations: make the runs within a budget, check them, and name the winner."""

@@ -1,8 +1,7 @@
 """The budget: what is spent, and what may still start."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil, inf
-from time import monotonic
 
 from tuner.journal.records import RunRecord
 from tuner.scenario.model import Budget
@@ -16,48 +15,62 @@ _MOST_RESERVE_S = 5.0
 class BudgetTracker:
     """A run is charged when it starts. Stored runs are charged again on resume."""
 
-    def __init__(self, budget: Budget, stored: Sequence[RunRecord], on_wall_clock: bool) -> None:
-        self.budget, self._on_wall_clock = budget, on_wall_clock
+    def __init__(
+        self,
+        budget: Budget,
+        stored: Sequence[RunRecord],
+        on_wall_clock: bool,
+        clock: Callable[[], float],
+    ) -> None:
+        self.limits, self._on_wall_clock, self._clock = budget, on_wall_clock, clock
         self.runs = len(stored)
         self.solver_time_s = sum(run.wall_s if on_wall_clock else run.cpu_s for run in stored)
         self.is_closed = False  # nothing more may start, whatever is left
-        self._zero = monotonic() - (stored[-1].at_s if stored else 0.0)
+        self.last_end_s = stored[-1].at_s if stored else 0.0  # when a run last ended
+        self._zero = clock() - self.last_end_s
         self._running = 0
         self._sum_of_starts = 0.0
 
     @property
     def elapsed_s(self) -> float:
-        return monotonic() - self._zero
+        return self._clock() - self._zero
 
     @property
     def solver_time_left_s(self) -> float:
         """As if the running solvers had each used one core all along."""
-        if self.budget.solver_time_s is None:
+        if self.limits.solver_time_s is None:
             return inf
         running_s = self._running * self.elapsed_s - self._sum_of_starts
-        return self.budget.solver_time_s - self.solver_time_s - running_s
+        return self.limits.solver_time_s - self.solver_time_s - running_s
 
     def seconds_left(self) -> float:
         """Until a time budget runs out, if the runs now running go on."""
-        wall_s = (self.budget.wall_time_s or inf) - self.elapsed_s - _STOP_EARLY_S
+        wall_s = (self.limits.wall_time_s or inf) - self.elapsed_s - _STOP_EARLY_S
         # The reserve must not depend on how many run, or a finished race would find some left.
         reserve_s = min(
-            max((self.budget.solver_time_s or 0) / 1000, _STOP_EARLY_S), _MOST_RESERVE_S
+            max((self.limits.solver_time_s or 0) / 1000, _STOP_EARLY_S), _MOST_RESERVE_S
         )
         return min(wall_s, (self.solver_time_left_s - reserve_s) / max(self._running, 1))
 
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.is_closed or self.seconds_left() <= 0
+
+    @property
+    def finished_runs(self) -> int:
+        return self.runs - self._running
+
     def free_runs(self) -> int:
-        if self.is_closed or self.seconds_left() <= 0:
-            return 0
-        return max(self.run_limit - self.runs, 0)
+        """How many more may start."""
+        return 0 if self.is_out_of_time else max(self.run_limit - self.runs, 0)
 
     @property
     def run_limit(self) -> int:
-        return UNLIMITED_RUNS if self.budget.runs is None else self.budget.runs
+        return UNLIMITED_RUNS if self.limits.runs is None else self.limits.runs
 
     def expected_runs(self) -> int:
         """How many runs the whole budget will come to, at the pace so far."""
-        share, finished = self._time_share(), self.runs - self._running
+        share, finished = self._time_share(), self.finished_runs
         if share is None:
             return self.run_limit
         if not finished or not share:
@@ -76,18 +89,22 @@ class BudgetTracker:
         return started_s
 
     def finish(self, started_s: float, cpu_s: float, wall_s: float) -> None:
-        self._running -= 1
-        self._sum_of_starts -= started_s
+        self._release(started_s)
+        self.last_end_s = round(self.elapsed_s, 3)
         self.solver_time_s += wall_s if self._on_wall_clock else cpu_s
 
     def refund(self, started_s: float) -> None:
         """For a run that was interrupted, and will be made again."""
-        self.finish(started_s, 0.0, 0.0)
+        self._release(started_s)
         self.runs -= 1
+
+    def _release(self, started_s: float) -> None:
+        self._running -= 1
+        self._sum_of_starts -= started_s
 
     def _time_share(self) -> float | None:
         pairs = (
-            (self.solver_time_s, self.budget.solver_time_s),
-            (self.elapsed_s, self.budget.wall_time_s),
+            (self.solver_time_s, self.limits.solver_time_s),
+            (self.elapsed_s, self.limits.wall_time_s),
         )
         return max((spent / limit for spent, limit in pairs if limit), default=None)

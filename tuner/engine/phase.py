@@ -1,125 +1,183 @@
-"""One phase's view of the journal: steps by position, and candidates by number."""
+"""A phase of the work, and its view of the journal: steps by position, candidates by number."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
-from tuner.engine.scoring import Scoring, was_cut
 from tuner.journal.fingerprint import digest, stamp
-from tuner.journal.records import TEST, TUNING, Step
-from tuner.journal.writer import Journal, StorageError
-from tuner.methods.protocol import History
+from tuner.journal.records import RunRecord, Step
+from tuner.journal.writer import Journal
+from tuner.methods.protocol import Standing
+from tuner.results.exports import write_log
+from tuner.results.folder import LOG_FOLDER
+from tuner.results.scoring import Scoring
+from tuner.results.survivors import describe_survivors
+from tuner.results.types import CostKind, NamedCandidate, Survivor
 from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
+from tuner.runs import RunTable
 from tuner.scenario.instances import Instance
-from tuner.scenario.model import Scenario
+from tuner.scenario.model import Budget, Scenario
 from tuner.scenario.stream import Stream
 from tuner.space.candidates import CandidateSet
-from tuner.stats.arrays import Floats
+from tuner.space.values import as_python, typed
 
-LOG_FOLDER = "failures"
 MAX_LOGS = {"failed": 1000, "memout": 20, "timeout": 20}
+_NO_LIMIT = Budget()
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A part of the work with runs and a budget of its own, such as the tuning or the test."""
+
+    name: str  # in the journal
+    instances: Sequence[Instance]
+    budget: Budget = _NO_LIMIT
+    reuses: tuple[str, ...] = ()  # phases whose runs on these instances count here too, for free
+    one_pass: bool = True  # else instances come round again, with fresh seeds
+    seeds: tuple[int, ...] = ()  # if given, one pass with each, in place of the stream's seeds
+    raises_effort: bool = False  # else every run has the highest
+    most_retries: float = inf  # of crashed runs, each of which gets one
+    keeps_output: bool = False  # of successful runs too
+
+    @property
+    def steps(self) -> int | None:
+        """None if they never run out."""
+        return len(self.instances) * max(len(self.seeds), 1) if self.one_pass else None
 
 
 class PhaseRuns:
-    """A phase that is neither tuning nor test starts with the tuning runs on its instances."""
+    """The runs of some candidates in one phase. New ones go to the journal at once."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        journal: Journal,
-        pool: CandidateSet,
-        phase: str = TUNING,
-        instances: Sequence[Instance] | None = None,
+        self, scenario: Scenario, journal: Journal, candidates: CandidateSet, phase: Phase
     ) -> None:
-        self.scenario, self.journal, self.pool, self.phase = scenario, journal, pool, phase
-        self.scoring = Scoring.of(scenario)
-        instances = scenario.instances if instances is None else instances
-        names = {instance.name for instance in instances}
-        phases = [phase] if phase in (TUNING, TEST) else [TUNING, phase]
-        stored = [s for p in phases for s in journal.records.steps if s.phase == p]
+        self.scenario, self.journal, self.candidates = scenario, journal, candidates
+        self.phase, self.scoring = phase, Scoring.of(scenario)
+        self.instances = {instance.name: instance for instance in phase.instances}
+        records = journal.records
+        stored = [
+            s for name in (*phase.reuses, phase.name) for s in records.steps if s.phase == name
+        ]
+        given = [(i.name, seed) for seed in phase.seeds for i in phase.instances]
         self.stream = Stream(
-            instances,
+            phase.instances,
             scenario.seed,
-            one_pass=scenario.deterministic or phase == TEST,
-            shuffle=scenario.shuffle,
-            weights=scenario.weights,
-            stored=((step.instance, step.seed) for step in stored),
+            phase.one_pass and not given,
+            scenario.shuffle,
+            scenario.weights,
+            first=given or [(step.instance, step.seed) for step in stored],
         )
-        efforts = {(s.instance, s.seed): s.effort for s in stored if s.instance in names}
         self.steps: dict[int, Step] = {}
-        self._pool_size = 0  # when the rows were last checked
-        self._stored_ids = set(journal.records.candidates)
-        self._rows: dict[int, Floats] = {}
-        for position in range(self.stream.stored_length):
+        self._table = RunTable.join([])
+        self._stale: set[int] = set()  # positions that have changed since the table was made
+        self._known = len(candidates)  # how many there were then
+        self._stored_ids = set(records.candidates)
+        efforts = {(step.instance, step.seed): step.effort for step in stored}
+        for position in range(self.stream.first_length):
             instance, seed = self.stream[position]
-            self.open(position, efforts[instance.name, seed])
-        self._logs = Counter(run.status for run in journal.records.runs if run.cost is None)
+            if (instance.name, seed) in efforts:
+                self.open(position, efforts[instance.name, seed])
+        runs = (run for step in self.steps.values() for run in step.runs.values())
+        self.has_success = any(run.cost is not None for run in runs)
+        self.new_failures: Counter[str] = Counter()  # by status, since this start
+        self._logs = Counter(run.status for run in records.runs if run.cost is None)
 
     def open(self, position: int, effort: str | None) -> Step:
+        """The step at a position of the stream, which is added to the journal if it is new."""
         instance, seed = self.stream[position]
-        records = self.journal.records
-        key = self.phase, instance.name, seed, effort
-        if key not in records.steps_by_key:
+        records, name = self.journal.records, self.phase.name
+        key = instance.name, seed, effort
+        if (name, *key) not in records.steps_by_key:
             self._note_instance(instance)
-            record = {"step": len(records.steps), "phase": self.phase, "instance": instance.name}
+            record = {"step": len(records.steps), "phase": name, "instance": instance.name}
             self.journal.append(record | {"seed": seed} | ({"effort": effort} if effort else {}))
-        step = self.steps[position] = records.steps_by_key[key]
-        earlier = records.steps_by_key.get((TUNING, *key[1:]))
-        if self.phase != TUNING and earlier and step.kind in (None, earlier.kind):
-            step.kind = earlier.kind
-            step.runs = earlier.runs | step.runs
-            step.retried |= earlier.retried
+        step = self.steps[position] = records.steps_by_key[name, *key]
+        self._stale.add(position)
+        for reused in self.phase.reuses:
+            earlier = records.steps_by_key.get((reused, *key))
+            if earlier and step.kind in (None, earlier.kind):
+                step.kind = earlier.kind
+                step.runs = earlier.runs | step.runs
+                step.retried |= earlier.retried
         return step
 
-    def record(self, step: Step, job: Job, result: RunOutcome, at_s: float) -> None:
-        self._rows.pop(step.number, None)
-        if job.candidate_id not in self.journal.records.candidates:
+    def subdomain(self, position: int) -> str:
+        return self.stream[position][0].subdomain
+
+    def job(self, step: Step, candidate: int, cap_s: float | None = None) -> Job:
+        id, values = self.candidates.ids[candidate], self.candidates.candidates[candidate]
+        instance = self.instances[step.instance]
+        effort = typed(step.effort) if step.effort else None
+        return Job(id, values, instance, step.seed, effort, cap_s, self.phase.keeps_output)
+
+    def record(self, position: int, step: Step, job: Job, outcome: RunOutcome, at_s: float) -> None:
+        records, folder, status = self.journal.records, self.journal.folder, outcome.status
+        self._stale.add(position)
+        self.has_success |= outcome.cost is not None
+        if job.candidate_id not in records.candidates:
             self.journal.append({"candidate": job.candidate_id, "parameters": job.candidate})
+        has_log = False
+        if outcome.cost is None and status != "capped":
+            self.new_failures[status] += 1
+            self._logs[status] += 1
+            has_log = outcome.output is not None and self._logs[status] <= MAX_LOGS.get(status, 0)
         details = {
-            "answer": result.answer,
-            "measures": result.measures,
-            "reason": result.reason,
-            "host": result.host,
+            "answer": outcome.answer,
+            "measures": outcome.measures,
+            "reason": outcome.reason,
+            "host": outcome.host,
             "kind": job.kind,
-            "cap_s": job.cap_s if result.status == "capped" else None,
-            "log": self._write_log(step, job, result) if result.output is not None else None,
+            "cap_s": job.cap_s if status == "capped" else None,
+            "log": f"{LOG_FOLDER}/run-{len(records.runs) + 1}.log" if has_log and folder else None,
+            "output": outcome.output if has_log or job.wants_output else None,
         }
-        times = (round(result.cpu_s, 6), round(result.wall_s, 6), round(at_s, 3))
-        row: list[object] = [step.number, job.candidate_id, result.status, result.cost, *times]
+        times = (round(outcome.cpu_s, 6), round(outcome.wall_s, 6), at_s)
+        row: list[object] = [step.number, job.candidate_id, status, outcome.cost, *times]
         details = {name: value for name, value in details.items() if value is not None}
         self.journal.append([*row, details] if details else row)
+        if has_log and folder:
+            write_log(folder, records, records.runs[-1])
 
-    def history(self, length: int | None = None) -> History:
-        """The runs of the pool's candidates on the first `length` steps, or on all."""
-        if not self._stored_ids.isdisjoint(self.pool.ids[self._pool_size :]):
-            self._rows.clear()  # a stored candidate has rejoined, and its runs were left out
-        self._pool_size = len(self.pool)
-        positions = [position for position in self.steps if length is None or position < length]
-        rows = [self._row(self.steps[position]) for position in positions]
-        candidates, costs, capped = np.concatenate([np.empty((3, 0)), *rows], axis=1)
-        steps = np.repeat(np.array(positions, dtype=np.int64), [row.shape[1] for row in rows])
-        return History(steps, candidates.astype(np.int64), costs, capped.astype(bool))
-
-    def _row(self, step: Step) -> Floats:
-        """A step's candidates, costs and caps. Kept, since a long race is looked at often."""
-        if step.number not in self._rows:
-            numbers, cost = self.pool.numbers_by_id, self.scoring.cost
-            runs = [
-                run
-                for id, run in step.runs.items()
-                if id in numbers and (run.cost is not None or not was_cut(run))
-            ]
-            self._rows[step.number] = np.array(
-                [
-                    [numbers[run.candidate] for run in runs],
-                    [cost(run, step.instance) for run in runs],
-                    [run.status == "capped" for run in runs],
-                ],
-                dtype=float,
+    def table(self) -> RunTable:
+        """Only the steps that have changed are read again, since a long race is looked at often."""
+        numbers = self.candidates.numbers_by_id
+        if not self._stored_ids.isdisjoint(self.candidates.ids[self._known :]):
+            self._stale.update(self.steps)  # a stored candidate has rejoined, with its runs
+        self._known = len(self.candidates)
+        if stale := sorted(self._stale):
+            fresh = self.scoring.table(
+                (position, numbers[id], run, self.steps[position].instance)
+                for position in stale
+                for id, run in self.steps[position].runs.items()
+                if id in numbers and (run.cost is not None or not run.was_cut)
             )
-        return self._rows[step.number]
+            self._table = RunTable.join([self._table[~np.isin(self._table.steps, stale)], fresh])
+            self._stale.clear()
+        return self._table
+
+    def records(self) -> list[RunRecord]:
+        """Every run that this phase has paid for, repeats and former candidates included."""
+        return self.journal.records.runs_of(self.phase.name)
+
+    @property
+    def cost_kind(self) -> CostKind:
+        scenario, is_maximised = self.scenario, self.scoring.shown_sign < 0
+        is_relative = scenario.best_known is not None
+        return CostKind(scenario.solver.cost_is_time, is_maximised, is_relative, scenario.quantile)
+
+    def describe(self, standing: Standing, count: int | None = None) -> list[Survivor]:
+        kind, confidence = self.cost_kind, self.scenario.confidence
+        return describe_survivors(self.table(), standing, self.name, kind, confidence, count)
+
+    def name(self, candidate: int) -> NamedCandidate:
+        values = self.candidates.candidates[candidate]
+        texts = {name: str(value) for name, value in values.items()}
+        is_baseline = values == self.scenario.baseline
+        return NamedCandidate(self.candidates.ids[candidate], as_python(values), texts, is_baseline)
 
     def _note_instance(self, instance: Instance) -> None:
         if instance.name not in self.journal.records.instances:
@@ -132,17 +190,3 @@ class PhaseRuns:
                     "sha256": digest(path) if instance.is_file else None,
                 }
             )
-
-    def _write_log(self, step: Step, job: Job, result: RunOutcome) -> str | None:
-        folder = self.journal.folder
-        self._logs[result.status] += 1
-        if folder is None or self._logs[result.status] > MAX_LOGS.get(result.status, 0):
-            return None
-        name = f"{LOG_FOLDER}/run-{len(self.journal.records.runs) + 1}.log"
-        heading = f"{job.candidate_id} on {step.instance}, seed {step.seed}: {result.reason}"
-        try:
-            (folder / LOG_FOLDER).mkdir(exist_ok=True)
-            (folder / name).write_text(f"{heading}\n{result.output}", "utf-8", "replace")
-        except OSError as error:
-            raise StorageError(error, folder) from None
-        return name

@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tuner.errors import InputError
+from tuner.methods.specs import SPECS
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks the lines with results, and is otherwise the same
 FILE_NAME = "journal.jsonl"
 TUNING, TEST = "tuning", "test"  # other phases are the races for single subdomains
 _LINES_AT_ONCE = 20_000
 
 
 class RunRecord(NamedTuple):
+    """A run as the journal holds it: raw facts, from which `Scoring` makes a cost."""
+
     step: int
     candidate: str
     status: str
@@ -28,12 +31,19 @@ class RunRecord(NamedTuple):
     def detail(self, name: str) -> Any:
         return self.details.get(name) if self.details else None
 
+    @property
+    def was_cut(self) -> bool:
+        """Ended by the budget, which says nothing about the candidate."""
+        return self.status == "capped" and self.detail("cap_s") is None
+
 
 StepKey = tuple[str, str, int, str | None]
 
 
 @dataclass(slots=True)
 class Step:
+    """One instance with one seed, and the runs on it."""
+
     phase: str
     instance: str
     seed: int
@@ -45,16 +55,22 @@ class Step:
 
 
 class Records:
+    """All that a journal holds."""
+
     def __init__(self) -> None:
+        self.format = FORMAT
         self.starts: list[dict[str, Any]] = []
         self.candidates: dict[str, dict[str, str]] = {}
         self.instances: dict[str, dict[str, Any]] = {}
         self.steps: list[Step] = []
         self.steps_by_key: dict[StepKey, Step] = {}
         self.runs: list[RunRecord] = []
+        self.race: dict[str, Any] | None = None  # the latest `RaceDetails`
+        self.validations: dict[str, Any] = {}  # the latest `ValidateResult` of each output folder
         self.whole_bytes = 0  # up to the end of the last complete line
 
     def take(self, record: Any) -> None:
+        """Add the next line."""
         if type(record) is list:
             run = RunRecord(*record)
             step = self.steps[run.step]
@@ -74,12 +90,21 @@ class Records:
             self.candidates[record["candidate"]] = record["parameters"]
         elif "instance" in record:
             self.instances[record["instance"]] = record
+        elif "race" in record:
+            self.race = record["race"]
+        elif "validate" in record:
+            self.validations[record["validate"]["journal_folder"]] = record["validate"]
         else:
             self.starts.append(record["start"])
 
     def runs_of(self, phase: str) -> list[RunRecord]:
         numbers = {step.number for step in self.steps if step.phase == phase}
         return [run for run in self.runs if run.step in numbers]
+
+
+def command_of(start: dict[str, Any]) -> str:
+    """The command that wrote a start line. One that races nothing stands in place of the method."""
+    return SPECS[start["method"]].command if start["method"] in SPECS else start["method"]
 
 
 def read_records(path: Path) -> Records:
@@ -91,7 +116,7 @@ def read_records(path: Path) -> Records:
             header = file.readline()
             if not header.endswith(b"\n"):
                 return records
-            _check_format(header, path)
+            records.format = _read_format(header, path)
             records.whole_bytes, line = len(header), 2
             while lines := list(islice(file, _LINES_AT_ONCE)):
                 is_cut = not lines[-1].endswith(b"\n")
@@ -121,11 +146,12 @@ def _take_lines(records: Records, lines: list[bytes], path: Path, first_line: in
     records.whole_bytes += sum(map(len, lines))
 
 
-def _check_format(header: bytes, path: Path) -> None:
+def _read_format(header: bytes, path: Path) -> int:
     try:
         version = json.loads(header)["format"]
     except (ValueError, LookupError, TypeError):
         raise InputError("this is not a journal", "Choose another --output.", path, 1) from None
-    if version != FORMAT:
-        problem = f"the journal has format {version}, and this release reads format {FORMAT}"
+    if version not in (1, FORMAT):
+        problem = f"the journal has format {version}, and this release reads up to format {FORMAT}"
         raise InputError(problem, "Upgrade tune.", path, 1)
+    return version

@@ -3,7 +3,8 @@
 import fcntl
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -19,6 +20,15 @@ class StorageError(TuneError):
     def __init__(self, error: OSError, folder: Path) -> None:
         remedy = "Make room or mend the folder, then run the same command: it goes on from here."
         super().__init__(f"cannot write to {folder} ({error.strerror})\n  {remedy}")
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Turns an error of the disk into a message that says how to go on."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(error, folder) from None
 
 
 def lock(folder: Path) -> int:
@@ -68,15 +78,22 @@ class Journal:
         self._write(record)
         self.records.take(record)
 
+    def append_result(self, record: dict[str, Any]) -> None:
+        """Format 1 has no such lines, so its journal takes today's number first."""
+        if self.folder and self.records.format != FORMAT:
+            with writing(self.folder), (self.folder / FILE_NAME).open("r+b") as file:
+                header = file.readline().replace(b"%d" % self.records.format, b"%d" % FORMAT)
+                os.pwrite(file.fileno(), header, 0)  # one byte changes, which cannot be torn
+            self.records.format = FORMAT
+        self.append(record)
+
     def sync_if_due(self) -> None:
         """A write survives a killed tuner at once, and a power cut after this."""
         if self._sync_due and monotonic() >= self._sync_due:
             assert self._descriptor is not None and self.folder
             self._sync_due = None
-            try:
+            with writing(self.folder):
                 os.fsync(self._descriptor)
-            except OSError as error:
-                raise StorageError(error, self.folder) from None
 
     def close(self) -> None:
         if self._descriptor is not None:

@@ -4,12 +4,24 @@ A method is pure: no files, clock, printing or global randomness. It sees candid
 numbers and instances as *steps*, the positions in the stream of (instance, seed) pairs.
 """
 
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
+from msgspec import Struct
 
+from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from tuner.methods.genetic.types import FormulaSearch
+
+StopReason = Literal["budget", "instances", "one_survivor", "settled", "tie"]
+ExitReason = (
+    Literal["friedman", "wilcoxon", "t_test", "hoeffding", "sign_test", "worse_half", "unlikely"]
+    | Literal["only_failed", "same_costs", "behind", "not_elite", "below_tau", "beaten"]
+    | Literal["wrong_answer", "constraint", "mostly_fails", "not_verified", "as_worded"]
+)
 
 
 class EncodedCandidates(Protocol):
@@ -48,11 +60,10 @@ class EncodedCandidates(Protocol):
 class Setup:
     """Everything a method knows before its first run."""
 
-    field: EncodedCandidates
+    candidates: EncodedCandidates
     steps: int | None  # length of the stream; None when fresh seeds never run out
     runs: int | None  # the whole budget; None when it is only a time
     seed: int = 1
-    workers: int = 1
     baseline: int | None = None
     confidence: float = 0.95
     first_test: int = 5
@@ -61,6 +72,7 @@ class Setup:
     quantile: float | None = None  # judge by this quantile of the cost, not by the mean
     cap_limit_s: float | None = None  # the time limit, when cost is time and runs may be capped
     timeout_cost: float | None = None  # what a run that reaches the time limit costs
+    formulas: "FormulaSearch | None" = None
 
 
 @dataclass(frozen=True)
@@ -73,49 +85,43 @@ class Block:
     caps_s: Floats | None = None  # stop each run after this long; at most the time limit
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """The costs of a block. Runs that were unwanted or past the budget are missing from it."""
+class Exit(Struct, frozen=True, omit_defaults=True):
+    """Why a candidate is out. `report/words.py` has a sentence for each reason."""
 
-    candidates: Ints
-    costs: Floats  # lower is better; +inf is a failure, see `stats.failures`
-    capped: Bools  # these costs are only lower bounds
-
-
-@dataclass(frozen=True)
-class History:
-    """Runs stored before this start, at most one for each (step, candidate)."""
-
-    steps: Ints
-    candidates: Ints
-    costs: Floats
-    capped: Bools
+    reason: ExitReason
+    facts: tuple[str, ...] = ()  # to fill into that sentence
+    step: int | None = None  # how many steps it had seen, if a test dropped it
 
 
 @dataclass(frozen=True)
 class Standing:
-    """Who is still in the race, best first."""
+    """Who is still in the race, best first. `engine/winner.py` makes a winner of it."""
 
     survivors: Ints
     chances: Floats | None = None  # each survivor's chance of being best, if the method has one
     tied: int = 1  # how many of the first survivors the data cannot tell apart at all
-    exits: dict[int, str] = field(default_factory=dict)  # why each other candidate left
+    exits: dict[int, Exit] = field(default_factory=dict)
     steps: int | None = None  # if all survivors were compared on the same first steps: how many
+
+    def reordered(self, places: Ints) -> "Standing":
+        """Only the survivors at these places, in this order."""
+        chances = None if self.chances is None else self.chances[places]
+        tied = max(int((places < self.tied).sum()), 1)
+        return replace(self, survivors=self.survivors[places], chances=chances, tied=tied)
 
 
 class Method(Protocol):
-    """Several blocks may be pending. They are told in the order in which they were asked, but on
-    a large cluster an adaptive method can rely on that only among the blocks of one step."""
+    """Several blocks may be pending. They are told in the order in which they were asked.
 
-    adaptive: bool
-    """True if what is asked depends on what was told so far. Such a method is given its history
-    on resume; any other is simply run again, and answered from the stored runs."""
+    On a large cluster, a method that does not resume by replay can rely on that order only among
+    the blocks of one step.
+    """
 
-    stop_reason: str | None
-    """Why `ask` has nothing more: "budget", "instances", "one_survivor", "settled" or "tie"."""
+    stop_reason: StopReason | None = None  # why `ask` has nothing more
 
-    def restore(self, history: History) -> None:
-        """Take in stored runs, before the first `ask`."""
+    def restore(self, runs: RunTable) -> None:
+        """Take in stored runs before the first `ask`. Not called if it resumes by replay."""
+        return
 
     def ask(self, runs_left: int) -> Block | None:
         """The next block; None if there is none until a pending block is told, or none at all.
@@ -126,13 +132,18 @@ class Method(Protocol):
     def wanted(self, block: Block) -> Ints:
         """The candidates of a pending block whose runs still matter."""
 
-    def tell(self, block: Block, outcome: Outcome) -> None: ...
+    def tell(self, block: Block, runs: RunTable) -> None:
+        """Runs that were unwanted or past the budget are missing."""
 
     def exclude(self, candidates: Ints) -> None:
         """Bar candidates from running and winning, for a reason that costs do not show."""
 
-    def standing(self, final: bool = False) -> Standing:
-        """The state of the race. Looking never changes it; only a `final` look may be slow."""
+    def standing(self) -> Standing:
+        """A quick look at the race. Looking never changes it."""
+
+    def final_standing(self, runs: RunTable) -> Standing:
+        """A look that may be slow. `runs` also holds those that the method did not ask for."""
+        return self.standing()
 
 
 def no_candidates() -> Ints:

@@ -1,55 +1,44 @@
 """What `tune check` prints."""
 
+from tuner.report import words
+from tuner.report.formats import count, duration, number
 from tuner.report.terminal import Screen
-from tuner.report.words import Entry, count, duration, number
+from tuner.results.types import CheckResult, Forecast
 
 
-def print_check(screen: Screen, check: Entry) -> None:
-    for run in check["trial_runs"]:
-        screen.line((f"{run['candidate']} on {run['instance']}, seed {run['seed']}", "bold"))
-        if run["command"]:
-            screen.line((f"  {run['command']}", "cyan"))
-        took = f"{duration(run['cpu_s'])} CPU, {duration(run['wall_s'])} wall"
-        if run["cost"] is None:
-            screen.line((f"  {run['status']}: {run['reason']}", "red"), f" ({took})")
-            screen.line((run["output"] or "  It printed nothing.").rstrip())
+def print_check(screen: Screen, check: CheckResult) -> None:
+    for run in check.trial_runs:
+        screen.line((f"{run.candidate} on {run.instance}, seed {run.seed}", "bold"))
+        if run.command:
+            screen.line((f"  {run.command}", "cyan"))
+        took = f"{duration(run.cpu_s)} CPU, {duration(run.wall_s)} wall"
+        if run.cost is None:
+            screen.line((f"  {run.status}: {run.reason}", "red"), f" ({took})")
+            screen.line((run.output or "  It printed nothing.").rstrip())
             continue
-        readings = {"cost": f"{run['cost']:.10g}", "answer": run["answer"]}
-        readings |= {name: number(value) for name, value in (run["measures"] or {}).items()}
+        readings = {"cost": f"{run.cost:.10g}", "answer": run.answer}
+        readings |= {name: number(value) for name, value in (run.measures or {}).items()}
         found = ", ".join(f"{name} {text}" for name, text in readings.items() if text)
-        screen.line((f"  {found}", "green"), f" ({run['status']}; {took})")
-    if advice := _about_seed(check):
+        screen.line((f"  {found}", "green"), f" ({run.status}; {took})")
+    if advice := words.seed_advice(check):
         screen.line(advice)
-    _print_plan(screen, check["plan"])
+    _print_plan(screen, check.plan)
 
 
-def _about_seed(check: Entry) -> str | None:
-    matters, is_deterministic = check["seed_matters"], check["deterministic"]
-    if matters is None:
-        return None if check["seed_is_passed"] or is_deterministic else "The solver gets no {seed}."
-    if not matters:
-        advice = "" if is_deterministic else " If it never does, set `deterministic: true`."
-        return f"The seed did not matter here.{advice}"
-    if not check["seed_is_passed"]:
-        return "The costs differ, but the solver gets no {seed}: its runs cannot be repeated."
-    advice = " So remove `deterministic: true`." if is_deterministic else ""
-    return f"The seed matters.{advice}"
-
-
-def _print_plan(screen: Screen, plan: Entry) -> None:
+def _print_plan(screen: Screen, plan: Forecast) -> None:
     candidates = "proposed as the race learns"
-    if plan["candidates"] is not None:
-        candidates = f"{plan['candidates']:,}" + " (a sample)" * plan["is_sample"]
-    groups = f" in {len(plan['subdomains'])} subdomains" if len(plan["subdomains"]) > 1 else ""
-    runs = f"at most {plan['runs']:,}" if plan["runs"] else "as many as the time allows"
+    if plan.candidates is not None:
+        candidates = f"{plan.candidates:,}" + " (a sample)" * plan.is_sample
+    groups = f" in {len(plan.subdomains)} subdomains" if len(plan.subdomains) > 1 else ""
+    runs = f"at most {plan.runs:,}" if plan.runs else "as many as the time allows"
     worst = "unknown, since there is no time_limit"
-    if plan["worst_case_s"]:
-        worst = f"{duration(plan['worst_case_s'])} on {count(plan['workers'], 'worker')}"
+    if plan.worst_case_s:
+        worst = f"{duration(plan.worst_case_s)} on {count(plan.workers, 'worker')}"
     rows = {
-        "method": plan["method"],
-        "candidates": f"{candidates}, of {count(plan['parameters'], 'parameter')}",
-        "instances": f"{plan['instances']:,}{groups}, and {plan['test_instances']:,} held out",
-        "runs": runs + (f", and {plan['test_runs']:,} to validate" if plan["test_runs"] else ""),
+        "method": plan.method,
+        "candidates": f"{candidates}, of {count(plan.parameters, 'parameter')}",
+        "instances": f"{plan.instances:,}{groups}, and {plan.test_instances:,} held out",
+        "runs": runs + (f", and {plan.test_runs:,} to validate" if plan.test_runs else ""),
         "worst-case time": worst,
     }
     screen.line(("\nPlan", "bold"))

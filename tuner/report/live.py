@@ -10,16 +10,18 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tuner.commands.progress import Progress
 from tuner.journal.records import TEST, TUNING
-from tuner.report import words
+from tuner.report import formats
 from tuner.report.terminal import Screen, leaders_table
+from tuner.results.types import Progress
 
 _BAR_WIDTH = 40
 _BLOCKS = "▁▂▃▄▅▆▇█"
 
 
 class ProgressDisplay:
+    """Call `show` about every `interval_s`."""
+
     def __init__(self) -> None:
         self._screen = Screen(sys.stderr)
         console = self._screen.console
@@ -53,14 +55,16 @@ class ProgressDisplay:
         grid = Table.grid(padding=(0, 2))
         bar = ProgressBar(1.0, progress.share_done, width=_BAR_WIDTH, complete_style="green")
         grid.add_row(Text("budget", "dim"), bar, Text(_runs(progress)))
-        if progress.phase != TEST:
+        if progress.method:
             alive = f"{progress.survivors:,} of {progress.candidates:,}"
-            grid.add_row(Text("alive", "dim"), Text(self._field(progress), "cyan"), Text(alive))
+            grid.add_row(
+                Text("alive", "dim"), Text(self._alive_profile(progress), "cyan"), Text(alive)
+            )
         title = Text.assemble((_title(progress), "bold"), (f"  {_times(progress)}", "dim"))
-        leaders = [entry for entry in progress.leaders if entry["runs"]]
+        leaders = progress.leaders
         return Group(title, grid, Text(), leaders_table(leaders) if leaders else Text())
 
-    def _field(self, progress: Progress) -> str:
+    def _alive_profile(self, progress: Progress) -> str:
         """The share of candidates alive, drawn along the budget bar."""
         if progress.phase != self._phase:
             self._phase, self._profile = progress.phase, []
@@ -72,7 +76,7 @@ class ProgressDisplay:
 
 def _title(progress: Progress) -> str:
     titles = {TUNING: f"Racing ({progress.method})", TEST: "Validating on unseen instances"}
-    return words.printable(titles.get(progress.phase, f"Racing on {progress.phase}"))
+    return formats.printable(titles.get(progress.phase, f"Racing on {progress.phase}"))
 
 
 def _runs(progress: Progress) -> str:
@@ -81,9 +85,9 @@ def _runs(progress: Progress) -> str:
 
 
 def _times(progress: Progress) -> str:
-    parts = [f"step {progress.steps:,}", words.duration(progress.elapsed_s)]
+    parts = [f"step {progress.steps:,}", formats.duration(progress.elapsed_s)]
     if progress.seconds_left is not None:
-        parts.append(f"up to {words.duration(progress.seconds_left)} left")
+        parts.append(f"up to {formats.duration(progress.seconds_left)} left")
     if progress.failures:
         parts.append(f"{progress.failures:,} failed")
     return ", ".join(parts)
@@ -91,10 +95,9 @@ def _times(progress: Progress) -> str:
 
 def _plain(progress: Progress) -> str:
     line = f"{_title(progress)}: {_runs(progress)}, {_times(progress)}"
-    if progress.phase == TEST:
+    if not progress.method:
         return line
-    leaders = [entry for entry in progress.leaders if entry["runs"]]
     line += f"; {progress.survivors:,} of {progress.candidates:,} alive"
-    if leaders:
-        line += f"; {leaders[0]['id']} leads with {words.number(leaders[0]['mean_cost'])}"
-    return words.printable(line)
+    if leaders := progress.leaders:
+        line += f"; {leaders[0].id} leads with {formats.number(leaders[0].mean_cost)}"
+    return formats.printable(line)

@@ -3,125 +3,134 @@
 import io
 from pathlib import Path
 
-from tuner.report import words
+from tuner.report import formats, words
+from tuner.report.formats import count
 from tuner.report.terminal import Screen, add_row, leaders_table, make_table
-from tuner.report.words import Entry, count
+from tuner.results.types import FailedRun, Learning, RaceResult, ValidateResult, Validation
 
 SURVIVORS_SHOWN = 10
+BARRED_SHOWN = 5
 
 
-def result_text(result: Entry) -> str:
+def result_text(result: RaceResult) -> str:
     text = io.StringIO()
     print_result(Screen(text), result, None)
     return text.getvalue().strip()
 
 
-def print_result(screen: Screen, result: Entry, folder: Path | None) -> None:
-    reason = words.STOP_REASONS[result["stop_reason"]]
+def print_result(screen: Screen, result: RaceResult, folder: Path | None) -> None:
+    reason = words.STOP_REASONS[result.stop_reason]
     screen.line(
-        (result["method"], "bold"),
-        f": {count(result['runs'], 'run')} of {count(result['candidates'], 'candidate')}"
-        f" on {count(result['instances_seen'], 'instance')}.",
+        (result.method, "bold"),
+        f": {count(result.runs, 'run')} of {count(result.candidates, 'candidate')}"
+        f" on {count(result.instances_seen, 'instance')}.",
     )
-    lead = "So far: " if result["stop_reason"] == "running" else "Stopped because "
+    lead = "So far: " if result.stop_reason == "running" else "Stopped because "
     screen.line(f"{lead}{reason}.")
     screen.line(f"Budget left: {words.budget_left(result)}.")
-    if result["winner"]:
+    if result.winner:
         _print_survivors(screen, result)
     else:
         screen.line(("\nNo winner can be named.", "bold red"))
     _print_failures(screen, result, folder)
-    if winner := result["winner"]:
-        title = "Leader so far" if result["stop_reason"] in ("interrupted", "running") else "Winner"
-        screen.line((f"\n{title}: {winner['id']}", "bold green"), f"  {words.settings(winner)}")
-        if result["command"]:
-            screen.line((f"  {result['command']}", "cyan"))
+    if winner := result.winner:
+        title = "Leader so far" if result.is_unfinished else "Winner"
+        screen.line((f"\n{title}: {winner.id}", "bold green"), f"  {words.settings(winner)}")
+        if result.command:
+            screen.line((f"  {result.command}", "cyan"))
         for note in words.caveats(result):
             screen.line((note, "yellow"))
-    if "validation" in result:
-        print_validation(screen, result["validation"])
-    if "specialists" in result:
-        screen.line(("\nA winner for each subdomain", "bold"))
-        for name, entry in result["specialists"].items():
-            screen.line(words.specialist(name, entry, winner["id"]))
+        if result.evolution is None and result.validation:
+            print_validation(screen, result.validation, "The winner")
+        if result.specialists is not None:
+            screen.line(("\nA winner for each subdomain", "bold"))
+            for name, entry in result.specialists.items():
+                screen.line(words.specialist(name, entry, winner.id))
     if folder:
         screen.line((f"\nResults are in {folder}; `tune report` makes a page of them.", "dim"))
+    if result.evolution and result.winner:
+        _print_learning(screen, result, result.evolution)
 
 
-def print_validations(screen: Screen, result: Entry) -> None:
-    for validation in result["validations"]:
-        for role in ("candidate", "baseline"):
-            entry = validation[role]
-            screen.line((f"{role.title()}: {entry['id']}", "bold"), f"  {words.settings(entry)}")
-        print_validation(screen, validation, validation["candidate"]["id"])
+def print_validations(screen: Screen, result: ValidateResult) -> None:
+    for validation in result.validations:
+        for role, entry in (("Candidate", validation.candidate), ("Baseline", validation.baseline)):
+            screen.line((f"{role}: {entry.id}", "bold"), f"  {words.settings(entry)}")
+        print_validation(screen, validation, validation.candidate.id)
         screen.line()
 
 
-def print_validation(screen: Screen, validation: Entry, name: str = "The winner") -> None:
-    style = "bold green" if validation["accepted"] else "bold yellow"
+def print_validation(screen: Screen, validation: Validation, name: str) -> None:
+    style = "bold green" if validation.accepted else "bold yellow"
     screen.line(("\n" + words.verdict(validation, name), style))
-    interval = f"{validation['confidence']:.0%} interval"
+    interval = f"{validation.confidence:.0%} interval"
     table = make_table("", "instances", "cost", "baseline", "gain", interval, "P(win)", "Bayes")
-    for subdomain, entry in validation["subdomains"].items():
+    for subdomain, entry in validation.subdomains.items():
         cells = [
             subdomain,
-            str(entry["instances"]),
-            words.number(entry["mean_cost"]),
-            words.number(entry["baseline_mean_cost"]),
-            words.gain(entry["symmetric_improvement"]),
-            " to ".join(map(words.gain, entry["interval"] or [None])),
-            words.percent(entry["p_win"]),
-            words.percent(entry["p_win_bayes"]),
+            str(entry.instances),
+            formats.number(entry.mean_cost),
+            formats.number(entry.baseline_mean_cost),
+            formats.gain(entry.symmetric_improvement),
+            " to ".join(map(formats.gain, entry.interval or [])) or "-",
+            formats.percent(entry.p_win),
+            formats.percent(entry.p_win_bayes),
         ]
-        add_row(table, cells, {"wins": "green", "loses": "red"}.get(entry["verdict"], "yellow"))
+        add_row(table, cells, {"wins": "green", "loses": "red"}.get(entry.verdict, "yellow"))
     screen.table(table)
-    needed = f"a win needs over {validation['tau'] * 100:g}%"
-    apart = f"{count(validation['runs'], 'test run')}, not in the budget"
+    needed = f"a win needs over {validation.tau * 100:g}%"
+    apart = f"{count(validation.runs, 'test run')}, not in the budget"
     screen.line((f"A gain of +100% is twice as good; {needed}. {apart}.", "dim"))
     for note in words.validation_notes(validation):
         screen.line(note)
 
 
-def _print_survivors(screen: Screen, result: Entry) -> None:
-    survivors = result["survivors"]
+def _print_survivors(screen: Screen, result: RaceResult) -> None:
+    survivors = result.survivors
     shown = f", the first {SURVIVORS_SHOWN} shown" if len(survivors) > SURVIVORS_SHOWN else ""
     screen.line((f"\n{count(len(survivors), 'survivor')}{shown}", "bold"))
     screen.table(leaders_table(survivors[:SURVIVORS_SHOWN]))
-    direction = "Higher is better. " if result["cost"]["maximised"] else ""
+    direction = "Higher is better. " if result.cost.maximised else ""
     screen.line((f"{direction}Costs on the tuning instances are optimistic.", "dim"))
-    if any(entry["shared_runs"] != entry["runs"] for entry in survivors[:SURVIVORS_SHOWN]):
+    if any(entry.shared_runs != entry.runs for entry in survivors[:SURVIVORS_SHOWN]):
         screen.line(("Means cover different instances; `behind` compares shared ones.", "dim"))
 
 
-def _print_failures(screen: Screen, result: Entry, folder: Path | None) -> None:
-    failures = result["failures"]
-    labels = {"failed": "failed", "timeout": "timed out", "memout": "ran out of memory"}
-    if kinds := [
-        f"{failures[status]:,} {label} ({failures[status] / failures['runs']:.1%})"
-        for status, label in labels.items()
-        if failures[status]
-    ]:
+def _print_failures(screen: Screen, result: RaceResult, folder: Path | None) -> None:
+    failures = result.failures
+    if kinds := [f"{text} ({share:.1%})" for text, share in words.failure_kinds(failures)]:
         screen.line(("\nRuns: " + ", ".join(kinds) + ".", "yellow"))
-    if first := result.get("first_failure"):
-        screen.line(f"The first failed because {first['reason']}:")
-        screen.line((f"  {first['command'] or ''}", "cyan"))
-        screen.line((first["output"] or "It printed nothing.").rstrip())
+    if first := result.first_failure:
+        screen.line(f"The first failed because {first.reason}:")
+        screen.line((f"  {first.command or ''}", "cyan"))
+        screen.line((first.output or "It printed nothing.").rstrip())
         return
-    for pattern in failures["patterns"]:
-        rate = f"{pattern['failed']} of {pattern['runs']} runs failed"
-        screen.line(f"With {' and '.join(pattern['settings'])}, {rate}.")
-        _print_example(screen, pattern["example"], folder)
-    if failures["example"] and not failures["patterns"]:
+    for pattern in failures.patterns:
+        rate = f"{pattern.failed} of {pattern.runs} runs failed"
+        screen.line(f"With {' and '.join(pattern.settings)}, {rate}.")
+        _print_example(screen, pattern.example, folder)
+    if failures.example and not failures.patterns:
         screen.line("The failures share no setting.")
-        _print_example(screen, failures["example"], folder)
-    for id, reason in list(result["barred"].items())[:5]:
-        screen.line((f"{id} cannot win: it {reason}.", "yellow"))
-    if len(result["barred"]) > 5:
-        screen.line(f"Nor can {len(result['barred']) - 5} more; result.json names them.")
+        _print_example(screen, failures.example, folder)
+    for line in words.barred(result, BARRED_SHOWN):
+        screen.line((line, "yellow"))
 
 
-def _print_example(screen: Screen, example: Entry, folder: Path | None) -> None:
-    log = f" (output in {folder / example['log']})" if folder and example["log"] else ""
-    screen.line(f"  {example['candidate']} on {example['instance']}: {example['reason']}{log}")
-    if example["command"]:
-        screen.line((f"  {example['command']}", "cyan"))
+def _print_learning(screen: Screen, result: RaceResult, learning: Learning) -> None:
+    screen.line(
+        f"\n{count(len(learning.generations), 'generation')}; "
+        f"{count(learning.duplicates, 'duplicate')} skipped; tau reached {learning.tau:.3g}."
+    )
+    if best := learning.best:
+        screen.line((f"Best in learning: {best.id}", "bold"), f"  {words.settings(best)}")
+        if result.validation:
+            print_validation(screen, result.validation, best.id)
+    for note in words.learning_notes(result, learning):
+        screen.line((note, "yellow"))
+
+
+def _print_example(screen: Screen, example: FailedRun, folder: Path | None) -> None:
+    log = f" (output in {folder / example.log})" if folder and example.log else ""
+    screen.line(f"  {example.candidate} on {example.instance}: {example.reason}{log}")
+    if example.command:
+        screen.line((f"  {example.command}", "cyan"))

@@ -1,11 +1,25 @@
-"""Numbers and results in words, for the terminal and for the HTML report."""
+"""Results in words, for the terminal and the report alike. Nothing reads these sentences back."""
 
-import re
-from typing import Any
+from typing import NamedTuple
 
-Entry = dict[str, Any]
+from tuner.methods.protocol import Exit, ExitReason
+from tuner.methods.specs import BRUTE, GENETIC, GUIDED, SPECS
+from tuner.report.formats import count, duration, gain, number, percent, printable
+from tuner.results.types import (
+    CheckResult,
+    Failures,
+    Learning,
+    NamedCandidate,
+    RaceResult,
+    Specialist,
+    StopReason,
+    SubdomainTest,
+    Survivor,
+    Validation,
+)
+from tuner.scenario.instances import WHOLE_DOMAIN
 
-STOP_REASONS = {
+STOP_REASONS: dict[StopReason, str] = {
     "budget": "the budget ran out",
     "instances": "the instances ran out",
     "one_survivor": "one candidate was left",
@@ -16,148 +30,258 @@ STOP_REASONS = {
     "all_barred": "every candidate gave a wrong answer or broke a constraint",
     "running": "it is still running",
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+EXIT_REASONS: dict[ExitReason, str] = {
+    "friedman": "ranked worse than the leader (Friedman test, Conover's post-test)",
+    "wilcoxon": "lost the final (Wilcoxon test)",
+    "t_test": "a worse mean than the leader (paired t-test)",
+    "hoeffding": "its lower bound is above the leader's upper bound (Hoeffding)",
+    "sign_test": "above the leader's quantile more often than the leader (sign test)",
+    "worse_half": "in the worse half by rank",
+    "unlikely": "unlikely to be best",
+    "only_failed": "all its runs failed",
+    "same_costs": "it had the same costs as {}",
+    "behind": "it was behind after {} runs",
+    "not_elite": "others were better after {} runs",
+    "below_tau": "its probability of win was not above {} in every subdomain",
+    "beaten": "it was beaten in every subdomain",
+    "not_verified": "it was not verified",
+    "wrong_answer": "answered {} on {}, but others {}",
+    "constraint": "breaks the constraint {}",
+    "mostly_fails": "fails on most instances that another candidate solves",
+    "as_worded": "{}",  # by an earlier release
+}
+FAILURES = {"failed": "failed", "timeout": "timed out", "memout": "ran out of memory"}
+_METHODS = {
+    GUIDED.name: "a model learns from all runs, and picks a few promising candidates for each step",
+    BRUTE.name: "every candidate runs on every instance",
+    GENETIC.name: "each generation breeds new formulas from the best so far, "
+    "and these rerun earlier steps",
+    "halving": "the worse half leaves at set times",
+}
+_ADD_TESTS = "Add `baseline` and `test_instances` to the scenario, and run `tune validate`."
+_IF_KILLED = "If the race was killed, the same command resumes it."
 
 
-def printable(text: str) -> str:
-    """A solver's output must not be able to steer the terminal."""
-    return _CONTROL.sub("?", text)
+class Headline(NamedTuple):
+    tone: str  # good, bad, unsure or open
+    label: str
+    sentence: str
+    advice: str = ""
 
 
-def number(value: float | None, digits: int = 5) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+def method(name: str) -> str:
+    """How it works."""
+    return _METHODS.get(name, "a candidate leaves as soon as a test shows that it is worse")
 
 
-def rounded(value: float, digits: int = 2) -> str:
-    near = float(f"{value:.{digits}g}")
-    return f"{near:,.0f}" if 10**digits <= near < 1e9 else f"{near:g}"
+def exit_reason(exit: Exit | None) -> str:
+    return EXIT_REASONS[exit.reason].format(*exit.facts) if exit else "outside the leading group"
 
 
-def gain(value: float | None) -> str:
-    """A symmetric improvement: +100% is twice as good."""
-    if value is None:
-        return "-"
-    sign = "+" if value > 0 else "\N{MINUS SIGN}" if value < 0 else ""
-    return f"{sign}{rounded(100 * abs(value), 2 if abs(value) < 1 else 3)}%"
+def settings(entry: NamedCandidate, only: list[str] | None = None) -> str:
+    pairs = [f"{k}={v}" for k, v in entry.as_typed.items() if only is None or k in only]
+    return printable(" ".join(pairs)) if entry.as_typed else "(the solver's defaults)"
 
 
-def percent(share: float | None) -> str:
-    """Never rounds to certainty."""
-    if share is None:
-        return "-"
-    return ">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else f"{share:.1%}"
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.1f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
-def settings(entry: Entry, only: list[str] | None = None) -> str:
-    pairs = [f"{k}={v}" for k, v in entry["as_typed"].items() if only is None or k in only]
-    return printable(" ".join(pairs)) if entry["as_typed"] else "(the solver's defaults)"
-
-
-def behind(entry: Entry) -> str:
+def behind(entry: Survivor) -> str:
     """How much worse than the leader, on the runs that they share."""
-    if entry["behind"] is None:
+    if entry.behind is None:
         return "-"
-    margin = "" if entry["behind_margin"] is None else f" ± {number(entry['behind_margin'], 2)}"
-    return f"{'+' if entry['behind'] > 0 else ''}{number(entry['behind'], 2)}{margin}"
+    margin = "" if entry.behind_margin is None else f" ± {number(entry.behind_margin, 2)}"
+    return f"{'+' if entry.behind > 0 else ''}{number(entry.behind, 2)}{margin}"
 
 
-def budget_left(result: Entry) -> str:
-    kinds = result["budget"]
-    parts = []
-    if kinds["runs"]["limit"]:
-        parts.append(f"{kinds['runs']['left']:,} of {count(kinds['runs']['limit'], 'run')}")
-    for kind, name in (("solver_time_s", "solver time"), ("wall_time_s", "wall time")):
-        if kinds[kind]["limit"]:
-            left, limit = duration(kinds[kind]["left"]), duration(kinds[kind]["limit"])
-            parts.append(f"{left} of {limit} {name}")
+def budget_left(result: RaceResult) -> str:
+    budget, parts = result.budget, []
+    if budget.runs.limit:
+        parts.append(f"{budget.runs.left:,} of {count(int(budget.runs.limit), 'run')}")
+    for time, name in ((budget.solver_time_s, "solver time"), (budget.wall_time_s, "wall time")):
+        if time.limit:
+            parts.append(f"{duration(time.left or 0)} of {duration(time.limit)} {name}")
     return ", ".join(parts)
 
 
-def caveats(result: Entry) -> list[str]:
+def failure_kinds(failures: Failures) -> list[tuple[str, float]]:
+    """Such as "3 timed out", each with its share of the runs."""
+    counts = {label: getattr(failures, status) for status, label in FAILURES.items()}
+    return [(f"{n:,} {label}", n / failures.runs) for label, n in counts.items() if n]
+
+
+def barred(result: RaceResult, most: int) -> list[str]:
+    lines = [f"{id} cannot win: it {reason}." for id, reason in result.barred.items()]
+    rest = [f"Nor can {len(lines) - most} more; result.json names them."] if lines[most:] else []
+    return lines[:most] + rest
+
+
+def caveats(result: RaceResult) -> list[str]:
     """What a reader should know before trusting the winner."""
-    winner, notes = result["winner"], []
-    if tie := result["tie"]:
+    if (winner := result.winner) is None:
+        return []
+    notes = []
+    if tie := result.tie:
         names = ", ".join(tie[:8]) + (f" and {len(tie) - 8} more" if len(tie) > 8 else "")
         notes.append(f"This is a tie: {names} did equally well.")
-        if len(tie) >= result["candidates"]:
+        if len(tie) >= result.candidates:
             notes[-1] += " The parameters may have no effect: see the command with `tune check`."
-    if best := result["best_mean"]:
-        basis = "the quantile" if result["cost"]["quantile"] else "rank"
+    if best := result.best_mean:
+        basis = "the quantile" if result.cost.quantile else "rank"
         notes.append(
-            f"The winner was decided by {basis}, and {basis} and mean disagree: {best['id']} "
-            f"({settings(best)}) has the best mean, {number(best['mean_cost'])} against "
-            f"{number(winner['mean_cost'])}."
+            f"The winner was decided by {basis}, and {basis} and mean disagree: {best.id} "
+            f"({settings(best)}) has the best mean, {number(best.mean_cost)} against "
+            f"{number(winner.mean_cost)}."
         )
-    if winner["runs"] < result["first_test"] and result["candidates"] > 1:
-        notes.append(f"The winner rests on only {count(winner['runs'], 'run')}: little evidence.")
-    if any(e.get("chance_best", 0) > winner.get("chance_best", 1) for e in result["survivors"]):
+    if winner.runs < result.first_test and result.candidates > 1:
+        notes.append(f"The winner rests on only {count(winner.runs, 'run')}: little evidence.")
+    if any((entry.chance_best or 0) > (winner.chance_best or 0) for entry in result.survivors):
         notes.append("The winner has the best expected cost, but not the best chance.")
-    if result.get("is_catching_up"):
+    if result.is_catching_up:
         notes.append("The budget ended before the new candidates caught up: raise it, and go on.")
-    if winner["failures"]:
-        share = f"{winner['failures']} of its {winner['runs']} runs"
+    if winner.failures:
+        share = f"{winner.failures} of its {winner.runs} runs"
         notes.append(f"The winner failed or timed out in {share}.")
     return notes
 
 
-def verdict(validation: Entry, name: str = "The winner") -> str:
-    if validation["candidate"]["id"] == validation["baseline"]["id"]:
+def headline(result: RaceResult | None, validation: Validation | None, runs: int) -> Headline:
+    """What to use, and how far to trust it. Without a result yet, it tells of the stored `runs`."""
+    if validation and not (result and result.is_unfinished):
+        return _tested_headline(validation, result.winner if result else None)
+    if not result:
+        advice = f"The journal holds {count(runs, 'run')}. Try again in a few seconds. {_IF_KILLED}"
+        return Headline("open", "No result yet", "The work has only begun.", advice)
+    winner = result.winner
+    if result.is_unfinished:
+        lead = f"{winner.id} leads" if winner else "No candidate leads yet"
+        sentence = f"{lead} after {count(result.runs, 'run')}."
+        if result.stop_reason == "interrupted":
+            return Headline("open", "Interrupted", sentence, "The same command goes on from here.")
+        return Headline("open", "Running", sentence, f"This may still change. {_IF_KILLED}")
+    if not winner:
+        advice = f"The race stopped because {STOP_REASONS[result.stop_reason]}."
+        return Headline("bad", "No winner", "No winner can be named.", advice)
+    if result.tie:
+        advice = f"None was tested on unseen instances. {_ADD_TESTS}"
+        sentence = f"{count(len(result.tie), 'candidate')} did equally well."
+        return Headline("unsure", "Tie", sentence, advice)
+    if winner.is_baseline:
+        return Headline("unsure", "Baseline stays", "Nothing was shown to beat the baseline.")
+    sentence = f"{winner.id} won the race, but was not tested on unseen instances."
+    advice = f"Its costs come from the instances that chose it, so they flatter it. {_ADD_TESTS}"
+    if (rivals := len(result.survivors) - 1) and not SPECS[result.method].runs_all_alike:
+        advice = f"{count(rivals, 'other survivor')} may be as good as {winner.id}. {advice}"
+    return Headline("open", "Not validated", sentence, advice)
+
+
+def _tested_headline(validation: Validation, winner: Survivor | None) -> Headline:
+    tested = validation.candidate.id
+    is_winner = winner is not None and winner.id == tested
+    sentence = _comparison(validation, "The winner" if is_winner else tested)
+    if tested == validation.baseline.id:
+        return Headline("unsure", "Baseline stays", sentence)
+    if winner and not is_winner:
+        return Headline("unsure", "Baseline stays", sentence, f"{tested} was the best in learning.")
+    if validation.accepted:
+        return Headline("good", "Accepted", sentence)
+    if any(entry.verdict == "loses" for entry in validation.subdomains.values()):
+        return Headline("bad", "Not accepted", sentence, "Keep the baseline where it wins.")
+    advice = "The difference may be chance. More test instances could settle it."
+    return Headline("unsure", "Not accepted", sentence, advice)
+
+
+def verdict(validation: Validation, name: str) -> str:
+    """Whether the candidate, which is called `name`, is accepted, and why."""
+    if validation.candidate.id == validation.baseline.id:
+        return _comparison(validation, name)
+    return (
+        f"{'Accepted' if validation.accepted else 'Not accepted'}. {_comparison(validation, name)}"
+    )
+
+
+def _comparison(validation: Validation, name: str) -> str:
+    if validation.candidate.id == validation.baseline.id:
         return f"{name} is the baseline itself: nothing better was found."
-    subdomains = validation["subdomains"]
-    if validation["accepted"]:
-        where = " in every subdomain" if len(subdomains) > 1 else ""
-        return f"Accepted. {name} beats the baseline on unseen instances{where}."
+    if validation.accepted:
+        where = " in every subdomain" if len(validation.subdomains) > 1 else ""
+        return f"{name} beats the baseline on unseen instances{where}."
     parts = []
     for kind, words in (("loses", "loses to"), ("unproven", "is not proven better than")):
-        if names := [key for key, entry in subdomains.items() if entry["verdict"] == kind]:
-            where = "unseen instances" if names == ["all"] else ", ".join(names)
+        if names := [key for key, entry in validation.subdomains.items() if entry.verdict == kind]:
+            where = "unseen instances" if names == [WHOLE_DOMAIN] else ", ".join(names)
             parts.append(f"{words} the baseline on {where}")
-    return f"Not accepted. {name} {', and '.join(parts)}."
+    return f"{name} {', and '.join(parts)}."
 
 
-def validation_notes(validation: Entry) -> list[str]:
+def validation_notes(validation: Validation) -> list[str]:
+    notes = [
+        note[0].upper() + note[1:] if name == WHOLE_DOMAIN else f"{name}: {note}"
+        for name, entry in validation.subdomains.items()
+        for note in _subdomain_notes(entry, validation.decided_by)
+    ]
+    alike = [f"{a} and {b} look alike, and could be merged." for a, b in validation.could_merge]
+    return notes + alike
+
+
+def _subdomain_notes(entry: SubdomainTest, decided_by: str) -> list[str]:
     notes = []
-    for name, entry in validation["subdomains"].items():
-        label = "" if name == "all" else f"{name}: "
-        if entry["instances"] < 2:
-            notes.append(f"{label}at least 2 test instances are needed.")
-        elif validation["decided_by"] == "bayes" and entry["p_win_bayes"] is None:
-            notes.append(f"{label}too few candidates were raced to give a Bayesian prior.")
-        if entry["failures"] or entry["baseline_failures"]:
-            counts = f"{entry['failures']} runs, the baseline in {entry['baseline_failures']}"
-            notes.append(f"{label}the candidate failed or timed out in {counts}.")
-        if wrong := entry["contradictions"]:
-            notes.append(f"{label}its answer contradicts the baseline's on {', '.join(wrong[:3])}.")
-        notes += [f"{label}it breaks the constraint {t}." for t in entry["broken_constraints"]]
-        if entry["measure"] == "difference":
-            notes.append(f"{label}costs reach zero, so the gain is a difference in mean costs.")
-        if entry["one_distribution"] is False:
-            notes.append(f"{label}the gains are not bell-shaped: consider more subdomains.")
-    notes += [f"{a} and {b} look alike, and could be merged." for a, b in validation["could_merge"]]
-    return [note if ": " in note or " look alike" in note else note.capitalize() for note in notes]
+    if entry.instances < 2:
+        notes.append("at least 2 test instances are needed.")
+    elif decided_by == "bayes" and entry.p_win_bayes is None:
+        notes.append("too few candidates were raced to give a Bayesian prior.")
+    if entry.failures or entry.baseline_failures:
+        counts = f"{entry.failures} runs, the baseline in {entry.baseline_failures}"
+        notes.append(f"the candidate failed or timed out in {counts}.")
+    if wrong := entry.contradictions:
+        notes.append(f"its answer contradicts the baseline's on {', '.join(wrong[:3])}.")
+    notes += [f"it breaks the constraint {text}." for text in entry.broken_constraints]
+    if entry.measure == "difference":
+        notes.append("costs reach zero, so the gain is a difference in mean costs.")
+    if entry.one_distribution is False:
+        notes.append("the gains are not bell-shaped: consider more subdomains.")
+    return notes
 
 
-def specialist(name: str, entry: Entry, overall_id: str) -> str:
-    winner, test = entry["winner"], entry.get("test")
+def specialist(name: str, entry: Specialist, overall_id: str) -> str:
+    winner, test = entry.winner, entry.test
     if winner is None:
         return f"{name}: its share of the budget was too small to name a winner."
-    if winner["id"] == overall_id or (entry["pays"] is False and not test):
+    if winner.id == overall_id or (entry.pays is False and not test):
         return f"{name}: the overall winner is best here too, so specialising does not pay."
-    start = f"{name}: {winner['id']} ({settings(winner)})."
+    start = f"{name}: {winner.id} ({settings(winner)})."
     if not test:
         return f"{start} Without test instances it is unknown whether specialising pays."
-    facts = f"gain {gain(test['symmetric_improvement'])}, chance of a win {percent(test['p_win'])}"
-    return f"{start} Specialising {'pays' if entry['pays'] else 'is not proven to pay'}: {facts}."
+    facts = f"gain {gain(test.symmetric_improvement)}, chance of a win {percent(test.p_win)}"
+    return f"{start} Specialising {'pays' if entry.pays else 'is not proven to pay'}: {facts}."
+
+
+def learning_notes(result: RaceResult, learning: Learning) -> list[str]:
+    """What a reader should know before trusting a formula."""
+    if result.stop_reason == "interrupted":
+        return ["Nothing has been verified yet."]
+    notes = untested_subdomains(learning)
+    if not result.validation:
+        notes.append("Nothing was verified on unseen instances. Add: test_instances: 30%")
+    if not learning.generations:
+        notes.append("The budget did not last for one generation. Raise it.")
+    if result.winner and result.winner.is_baseline:
+        notes.append("No formula was shown to beat the baseline, so the baseline is returned.")
+    return notes
+
+
+def untested_subdomains(learning: Learning) -> list[str]:
+    groups = {
+        "Not used in learning": learning.not_learned_on,
+        "Not verified, for lack of test instances": learning.not_tested_on,
+    }
+    return [f"{k}: {', '.join(names)}." for k, names in groups.items() if names and learning.best]
+
+
+def seed_advice(check: CheckResult) -> str | None:
+    if check.seed_matters is None:
+        return None if check.seed_is_passed or check.deterministic else "The solver gets no {seed}."
+    if not check.seed_matters:
+        advice = "" if check.deterministic else " If it never does, set `deterministic: true`."
+        return f"The seed did not matter here.{advice}"
+    if not check.seed_is_passed:
+        return "The costs differ, but the solver gets no {seed}: its runs cannot be repeated."
+    advice = " So remove `deterministic: true`." if check.deterministic else ""
+    return f"The seed matters.{advice}"

@@ -1,29 +1,21 @@
 """Read the `evolve` section."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from tuner.errors import suggest
 from tuner.formula.parser import MAX_SIZE
 from tuner.formula.tree import ARITIES, NEGATE
+from tuner.methods.genetic.types import ARITHMETIC, Evolution
 from tuner.scenario.model import Scenario
 from tuner.scenario.node import Node
 
-ARITHMETIC = ("+", "-", "*", "/")  # which a solver in any language can read
 OPERATORS = tuple(symbol for symbol in ARITIES if symbol != NEGATE)
 _NUMBERS = {
     "population": lambda node: node.integer(2, 1000),
     "max_size": lambda node: node.integer(1, MAX_SIZE),
     "parsimony": lambda node: node.number(0, 0.5),
 }
-
-
-@dataclass(frozen=True)
-class Evolution:
-    operators: tuple[str, ...] = ARITHMETIC
-    population: int = 48  # the most children in a generation
-    max_size: int = 21  # of a formula, in symbols
-    parsimony: float = 0.01  # the share of its gain that a formula pays for each symbol
 
 
 def read_evolution(scenario: Scenario) -> Evolution:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tuner.errors import InputError, suggest
+from tuner.methods.specs import QUANTILE, RACES, SPECS
 from tuner.scenario import settings
 from tuner.scenario import solver as solvers
 from tuner.scenario.cluster import read_cluster
@@ -19,7 +20,7 @@ from tuner.scenario.instances import (
     read_weights,
     refuse_overlap,
 )
-from tuner.scenario.model import METHODS, Scenario
+from tuner.scenario.model import Scenario
 from tuner.scenario.node import Node
 from tuner.scenario.presets import presets
 from tuner.scenario.read_space import (
@@ -37,7 +38,7 @@ MAX_WORKERS = 4096
 
 _SETTINGS: dict[str, Callable[[Node], Any]] = {
     "budget": settings.read_budget,
-    "method": lambda node: node.choice(METHODS),
+    "method": lambda node: node.choice(RACES),
     "first_test": lambda node: node.integer(2),
     "confidence": Node.share,
     "block_size": lambda node: node.integer(1),
@@ -98,7 +99,7 @@ def build_scenario(
         fields["best_known"] = settings.read_best_known(node, everything, folder)
     if "statistic" in keys and (quantile := settings.read_statistic(keys["statistic"])):
         fields["quantile"] = quantile
-        fields.setdefault("method", "quantile-race")
+        fields.setdefault("method", QUANTILE.name)
     cluster = fields["cluster"] = read_cluster(keys.get("cluster"), folder, fields["limits"].time_s)
     batch = cluster and cluster.batch
     fields.setdefault("workers", batch.jobs * batch.cores if batch else usable_cores())
@@ -113,8 +114,8 @@ def _gains_by_capping(scenario: Scenario) -> bool:
     """A capped run tells less, which pays only if the time that it saves buys more runs."""
     is_timed = scenario.solver.cost[0] in solvers.CLOCKS and scenario.timeout_cost is not None
     counts_runs = scenario.budget.runs_for(1) is not None
-    is_guided = scenario.method == "guided" and not scenario.space.formulas
-    return is_timed and is_guided and not counts_runs
+    can_cap = SPECS[scenario.method].caps_runs and not scenario.space.formulas
+    return is_timed and can_cap and not counts_runs
 
 
 def _with_config(node: Node, folder: Path) -> tuple[dict[str, Node], dict[str, Node]]:
@@ -219,13 +220,14 @@ def _check_together(scenario: Scenario, solver_keys: dict[str, Node]) -> None:
     if solver.command and not takes_instance and scenario.instances[0].is_file:
         problem = "the instances would never reach the solver"
         raise solver_keys["command"].error(problem, "Add {instance} to the command.")
-    if scenario.method == "hoeffding" and scenario.cost_range is None:
+    method = SPECS[scenario.method]
+    if method.needs_cost_range and scenario.cost_range is None:
         remedy = "Add cost_range: the highest possible cost minus the lowest."
         raise node("method").error("the Hoeffding race needs a bound on the costs", remedy)
-    if (scenario.method == "quantile-race") != (scenario.quantile is not None):
+    if method.tests_quantiles != (scenario.quantile is not None):
         remedy = "Set `statistic` to median or {quantile: 0.9}, and remove `method`."
         raise node("method").error("quantiles are raced by quantile-race alone", remedy)
-    if scenario.capping and not (scenario.timeout_cost and scenario.method == "guided"):
+    if scenario.capping and not (scenario.timeout_cost and method.caps_runs):
         remedy = "It needs the guided method, `cost: time` or `wall_time`, and a time_limit."
         raise node("capping").error("runs cannot be capped here", remedy)
     if raises_limit and solver.cost_is_time:

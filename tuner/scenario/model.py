@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tuner.methods.specs import GUIDED
 from tuner.scenario.cluster import Cluster
 from tuner.scenario.instances import Instance
 from tuner.scenario.node import Node
@@ -10,9 +11,6 @@ from tuner.scenario.solver import Solver
 from tuner.space.expression import Expression
 from tuner.space.space import Space
 from tuner.space.values import Candidate, Value
-
-_T_RACES = ("t-race", "t-race-bonferroni", "t-race-holm")
-METHODS = ("guided", "f-race", *_T_RACES, "hoeffding", "halving", "quantile-race")
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Scenario:
     sample: int | None = None
     limits: Limits = Limits()
     budget: Budget = Budget()
-    method: str = "guided"
+    method: str = GUIDED.name
     first_test: int = 5
     confidence: float = 0.95
     block_size: int = 1

@@ -15,7 +15,7 @@ Step = tuple[Instance, int]
 
 
 class Stream:
-    """`stored` steps, given by name and seed, come first: adding instances only extends a race."""
+    """Steps given by name and seed come `first`, so that adding instances only extends a race."""
 
     def __init__(
         self,
@@ -24,18 +24,17 @@ class Stream:
         one_pass: bool,
         shuffle: bool = True,
         weights: Mapping[str, float] | None = None,
-        stored: Iterable[tuple[str, int]] = (),
+        first: Iterable[tuple[str, int]] = (),
     ) -> None:
-        self.length = len(instances) if one_pass else None
-        self._seed, self._shuffle = seed, shuffle
+        self._seed, self._one_pass, self._shuffle = seed, one_pass, shuffle
         by_name = {instance.name: instance for instance in instances}
         earlier = {
             name if one_pass else (name, run_seed): (by_name[name], run_seed)
-            for name, run_seed in stored
+            for name, run_seed in first
             if name in by_name
         }
         self._steps = list(earlier.values())
-        self.stored_length = len(earlier)
+        self.first_length = len(earlier)
         groups: dict[str, list[Instance]] = {}
         for instance in instances:
             groups.setdefault(instance.subdomain, []).append(instance)
@@ -56,7 +55,7 @@ class Stream:
     def _turns(self, group: list[Instance], weight: float) -> Iterator[tuple[float, Step]]:
         """A subdomain's steps, each with its time: a heavier subdomain's turns come sooner."""
         times = count(0.5 / weight, 1 / weight)
-        for number in count() if self.length is None else [0]:
+        for number in [0] if self._one_pass else count():
             drawn = [(self._draw(instance, number), instance) for instance in group]
             for draw, instance in sorted(drawn) if self._shuffle else drawn:
                 yield next(times), (instance, draw % 10**9 + 1)

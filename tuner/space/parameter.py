@@ -18,8 +18,8 @@ DIGITS = 4  # finer than any tuning can resolve, and short enough to read
 
 @dataclass(frozen=True)
 class Range:
-    low: float
-    high: float
+    low: int | float
+    high: int | float
     log: bool = False
     integer: bool = False
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tuner.errors import InputError, suggest
+from tuner.methods.specs import BRUTE, RACES, SPECS
 from tuner.scenario.node import python_node
 from tuner.scenario.settings import read_budget
 from tuner.scenario.table import Table
 
-RACES = ("f-race", "t-race", "t-race-bonferroni", "t-race-holm")
-THESIS = (*RACES, "brute", "cheat-2", "cheat-5", "cheat-10")
-KNOWN = ("thesis", "guided", *THESIS, "halving", "hoeffding")
+THESIS_RACES = ("f-race", "t-race", "t-race-bonferroni", "t-race-holm")
+THESIS = (*THESIS_RACES, "brute", "cheat-2", "cheat-5", "cheat-10")
+KNOWN = ("thesis", *(name for name in RACES if not SPECS[name].tests_quantiles), *THESIS)
 THESIS_TEST_INSTANCES = 10
 MAX_TEST_RUNS = 10**7  # all of them are ranked in memory
 MAX_DRAWN_STEPS = 10**7
@@ -86,12 +87,12 @@ def words(options: Sequence[str]) -> list[str]:
 
 def _entry(name: str, runs: int) -> Entry:
     if name.startswith("cheat-"):
-        return Entry("brute", int(name.removeprefix("cheat-")) * runs)
+        return Entry(BRUTE.name, int(name.removeprefix("cheat-")) * runs)
     return Entry(name, runs)
 
 
 def _can_start(entry: Entry, candidates: int) -> bool:
-    return entry.method == "guided" or entry.runs >= candidates
+    return entry.runs >= candidates or not SPECS[entry.method].needs_whole_blocks
 
 
 def _runs(text: str, option: str, candidates: int) -> int:

@@ -14,8 +14,8 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (a thread limit only reaches libraries that are already loaded)
 from threadpoolctl import ThreadpoolController
 
-from tuner.methods import create
 from tuner.methods.protocol import Setup
+from tuner.methods.specs import SPECS
 from tuner.scenario.table import Table
 from tuner.stats.arrays import Ints
 from tuner.stats.failures import score_failure_rows
@@ -49,8 +49,7 @@ class Trials:
     def _tune(self, entry: Entry, rows: Ints, seed: int) -> Replayed:
         steps = None if self._plan.with_replacement else len(rows)
         setup = Setup(self._table.field, steps, entry.runs, seed, cost_range=self._cost_range)
-        result = replay(create(entry.method, setup), setup, self._table.costs, rows)
-        return replace(result, runs_by_step=result.runs_by_step.copy())  # frees the unused steps
+        return replay(SPECS[entry.method].create(setup), setup, self._table.costs, rows)
 
 
 def draw_rows(plan: Plan, instances: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

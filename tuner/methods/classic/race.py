@@ -1,42 +1,34 @@
 """The race of the thesis: every survivor runs on every step, and a rule drops the losers."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from tuner.methods.classic.rules import Rule
-from tuner.methods.protocol import Block, History, Outcome, Setup, Standing, no_candidates
+from tuner.methods.protocol import Block, Exit, Method, Setup, Standing, no_candidates
+from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Floats, Ints
 from tuner.stats.failures import score_failure_rows
 
 FAILURE_CONTEXT_ROWS = 50  # enough to tell the typical gap between costs
 
 
-class ClassicRace:
-    """`make_rule` is given the number of starters. Brute force sets `stops_at_one` to False."""
+class ClassicRace(Method):
+    """Keeps the survivors' costs as a dense matrix, which the rules test at every step."""
 
-    adaptive = False
-
-    def __init__(
-        self, setup: Setup, make_rule: Callable[[int], Rule], stops_at_one: bool = True
-    ) -> None:
-        self._setup, self._make_rule, self._stops_at_one = setup, make_rule, stops_at_one
-        self._is_barred = np.zeros(len(setup.field.points), dtype=bool)
+    def __init__(self, setup: Setup, rule: type[Rule]) -> None:
+        self._setup, self._make_rule = setup, rule
+        self._is_barred = np.zeros(len(setup.candidates.points), dtype=bool)
         self._blocks_asked = 0
         self._start()
 
     def _start(self) -> None:
         self._alive = np.flatnonzero(~self._is_barred)
-        self._rule = self._make_rule(len(self._alive))
+        self._rule = self._make_rule(self._setup, len(self._alive))
         self._raw = np.empty((16, len(self._alive)))  # failures are +inf here
         self._costs = np.empty_like(self._raw)
         self._rows = self._next_step = 0
         self._first_valid_block = self._blocks_asked
-        self._exits: dict[int, str] = {}
-        self.stop_reason: str | None = None if len(self._alive) else "one_survivor"
-
-    def restore(self, history: History) -> None:
-        """Nothing to do: the race is run again, and stored runs answer it."""
+        self._exits: dict[int, Exit] = {}
+        self.stop_reason = None if len(self._alive) else "one_survivor"
 
     def ask(self, runs_left: int) -> Block | None:
         # Stored runs are free, so only the engine can tell whether a block fits the budget.
@@ -49,18 +41,18 @@ class ClassicRace:
     def wanted(self, block: Block) -> Ints:
         return no_candidates() if self._is_stale(block) else self._alive
 
-    def tell(self, block: Block, outcome: Outcome) -> None:
+    def tell(self, block: Block, runs: RunTable) -> None:
         if self._is_stale(block):
             return
-        if len(outcome.candidates) < len(self._alive):  # a part of a row compares nothing
+        if len(runs) < len(self._alive):  # a part of a row compares nothing
             self.stop_reason = "budget"
             return
-        self._append(outcome.costs)
+        self._append(runs.cost)
         if len(self._alive) > 1 and self._rule.is_due(self._rows):
             losers = self._rule.losers(self._costs[: self._rows])
             if losers is not None and losers.any():
-                self._drop(losers, f"after {self._rows} instances: {self._rule.reason}")
-        if len(self._alive) == 1 and self._stops_at_one:
+                self._drop(losers, Exit(self._rule.reason, step=self._rows))
+        if len(self._alive) == 1 and self._rule.stops_at_one:
             self.stop_reason = "one_survivor"
         elif self._rows == self._setup.steps:
             self.stop_reason = "instances"
@@ -71,7 +63,7 @@ class ClassicRace:
             self._is_barred[candidates] = True
             self._start()
 
-    def standing(self, final: bool = False) -> Standing:
+    def standing(self) -> Standing:
         if not self._rows or not len(self._alive):
             return Standing(self._alive, tied=len(self._alive), steps=0)
         costs = self._costs[: self._rows]
@@ -96,8 +88,8 @@ class ClassicRace:
         self._costs[self._rows] = row
         self._rows += 1
 
-    def _drop(self, losers: Bools, reason: str) -> None:
-        self._exits.update(dict.fromkeys(self._alive[losers].tolist(), reason))
+    def _drop(self, losers: Bools, exit: Exit) -> None:
+        self._exits.update(dict.fromkeys(self._alive[losers].tolist(), exit))
         self._alive = self._alive[~losers]
         self._raw = self._raw[: self._rows].compress(~losers, axis=1)
         # A failure is scored against the survivors, so an early crash shrinks with the field.

@@ -4,12 +4,11 @@ A rule sees a matrix of costs, one row for each step and one column for each sur
 calls of `forget` the matrix only gains rows, so a rule may keep running sums.
 """
 
-from collections.abc import Callable
 from math import ceil, log2
 
 import numpy as np
 
-from tuner.methods.protocol import Setup
+from tuner.methods.protocol import ExitReason, Setup
 from tuner.stats import means, ranks
 from tuner.stats.arrays import Bools, Floats
 
@@ -19,12 +18,13 @@ DENSE_TESTS_UP_TO = 1000
 
 
 class Rule:
-    """Drops nobody and orders by the mean, which is brute force."""
+    """Drops nobody, and orders by the mean or the quantile."""
 
-    reason = ""
+    reason: ExitReason
+    stops_at_one = True
     stage_end: int | None = None  # a step at which many are sure to leave, so none should run ahead
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, starters: int) -> None:
         self.setup = setup
         self.alpha = 1 - setup.confidence
         self.forget()
@@ -35,6 +35,7 @@ class Rule:
         self.next_full_read = 0
 
     def is_due(self, rows: int) -> bool:
+        """Whether to test after this many steps."""
         after_first = rows - self.setup.first_test
         return after_first >= 0 and after_first % self.setup.block_size == 0
 
@@ -54,12 +55,20 @@ class Rule:
         return True
 
 
+class BruteForce(Rule):
+    stops_at_one = False
+
+
 class RankRule(Rule):
+    """Orders by the sum of ranks."""
+
     def scores(self, costs: Floats) -> Floats:
         return ranks.rank_rows(costs).sum(axis=0)
 
 
 class Friedman(RankRule):
+    """Friedman's test with Conover's post-test; for the last two, Wilcoxon's."""
+
     def losers(self, costs: Floats) -> Bools | None:
         rows, width = costs.shape
         if width == 2:
@@ -72,7 +81,7 @@ class Friedman(RankRule):
         self.rows_summed = rows
         if ranks.friedman(self.rank_sums, self.squares, rows)[1] >= self.alpha:
             return None
-        self.reason = "ranked worse than the leader (Friedman test, Conover's post-test)"
+        self.reason = "friedman"
         difference = ranks.conover_difference(self.rank_sums, self.squares, rows, self.alpha)
         return self.rank_sums - self.rank_sums.min() > difference
 
@@ -82,17 +91,19 @@ class Friedman(RankRule):
         differences = costs[:, 0] - costs[:, 1]
         if ranks.wilcoxon(differences) >= self.alpha:
             return None
-        self.reason = "lost the final (Wilcoxon test)"
+        self.reason = "wilcoxon"
         first_wins = ranks.signed_rank_sum(differences) < 0
         return np.array([not first_wins, first_wins])
 
 
 class PairedT(Rule):
-    reason = "a worse mean than the leader (paired t-test)"
+    """Tests each survivor against the one with the best mean."""
 
-    def __init__(self, setup: Setup, correct: Callable[[Floats], Floats] = np.asarray) -> None:
-        super().__init__(setup)
-        self.correct = correct
+    reason = "t_test"
+
+    @staticmethod
+    def correct(p_values: Floats) -> Floats:
+        return p_values
 
     def losers(self, costs: Floats) -> Bools | None:
         if not self.rows_summed:
@@ -116,8 +127,16 @@ class PairedT(Rule):
         self.rows_summed = len(costs)
 
 
+class BonferroniT(PairedT):
+    correct = staticmethod(means.bonferroni)
+
+
+class HolmT(PairedT):
+    correct = staticmethod(means.holm)
+
+
 class Hoeffding(Rule):
-    reason = "its lower bound is above the leader's upper bound (Hoeffding)"
+    reason = "hoeffding"
 
     def losers(self, costs: Floats) -> Bools | None:
         assert self.setup.cost_range is not None
@@ -131,7 +150,7 @@ class Hoeffding(Rule):
 class Quantile(Rule):
     """A candidate with a worse quantile than the leader's exceeds that value more often."""
 
-    reason = "above the leader's quantile more often than the leader (sign test)"
+    reason = "sign_test"
 
     def losers(self, costs: Floats) -> Bools | None:
         if not self._may_read_all(len(costs)):
@@ -148,13 +167,13 @@ class Quantile(Rule):
 class Halving(RankRule):
     """Gives each stage an equal share of the budget, then drops the worse half by rank."""
 
-    reason = "in the worse half by rank"
+    reason = "worse_half"
 
-    def __init__(self, setup: Setup, survivors: int) -> None:
-        super().__init__(setup)
+    def __init__(self, setup: Setup, starters: int) -> None:
+        super().__init__(setup, starters)
         assert setup.runs is not None
         self.runs_left = setup.runs
-        self._plan_stage(0, survivors)
+        self._plan_stage(0, starters)
 
     def is_due(self, rows: int) -> bool:
         return rows == self.stage_end

@@ -5,8 +5,8 @@ from random import Random
 
 from tuner.formula.algebra import shape, signature
 from tuner.formula.tree import Tree, write
+from tuner.methods.genetic.types import Evolution
 from tuner.methods.genetic.variation import Variation
-from tuner.scenario.evolve import Evolution
 from tuner.space.candidates import CandidateSet
 from tuner.space.parameter import Parameter
 from tuner.space.values import Candidate, Value
@@ -18,18 +18,18 @@ FORMULA_WEIGHT = 4  # a formula changes this many times as often as another para
 
 
 class Breeder:
-    def __init__(self, pool: CandidateSet, evolution: Evolution, draw: Random) -> None:
-        self._pool, self._space, self._draw = pool, pool.space, draw
+    def __init__(self, candidates: CandidateSet, evolution: Evolution, draw: Random) -> None:
+        self._candidates, self._space, self._draw = candidates, candidates.space, draw
         self._max_size = evolution.max_size
         self._variations = {
             parameter.name: Variation(parameter.variables, evolution.operators, draw)
-            for parameter in pool.space.formulas
+            for parameter in candidates.space.formulas
         }
-        self._shortest = {self._function(each): self._size(each) for each in pool.candidates}
+        self._shortest = {self._function(each): self._size(each) for each in candidates.candidates}
         self.duplicates = 0
 
     def breed(self, parents: list[int], count: int) -> list[int]:
-        """Adds the children to the pool. The first parents have the most.
+        """Adds the children to the candidates. The first parents have the most.
 
         Half are the simplest of many drafts: drafts cost no runs, and left to chance most
         children would be long, with a constant or two.
@@ -37,17 +37,18 @@ class Breeder:
         drafts = list(self._drafts(parents, count).items())
         drafts[count // 2 :] = sorted(drafts[count // 2 :], key=lambda d: self._intricacy(d[1]))
         self._shortest |= {function: self._size(child) for function, child in drafts[:count]}
-        return [self._pool.include(child) for _, child in drafts[:count]]
+        return [self._candidates.include(child) for _, child in drafts[:count]]
 
     def size(self, candidate: int) -> int:
-        return self._size(self._pool.candidates[candidate])
+        return self._size(self._candidates.candidates[candidate])
 
     def shape(self, candidate: int) -> Hashable:
-        return self._key(self._pool.candidates[candidate], lambda tree, _: shape(tree))
+        """Equal for formulas that differ only in their constants."""
+        return self._key(self._candidates.candidates[candidate], lambda tree, _: shape(tree))
 
     def _drafts(self, parents: list[int], count: int) -> dict[Hashable, Candidate]:
         drafts: dict[Hashable, Candidate] = {}
-        parent_functions = {self._function(self._pool.candidates[each]) for each in parents}
+        parent_functions = {self._function(self._candidates.candidates[each]) for each in parents}
         for _ in range(count * ATTEMPTS_PER_CHILD):
             child = self._changed(self._parent(parents), self._parent(parents))
             while self._draw.random() < FURTHER_CHANGE:
@@ -65,7 +66,7 @@ class Breeder:
         return drafts
 
     def _parent(self, parents: list[int]) -> Candidate:
-        return self._pool.candidates[parents[int(len(parents) * self._draw.random() ** 2)]]
+        return self._candidates.candidates[parents[int(len(parents) * self._draw.random() ** 2)]]
 
     def _changed(self, parent: Candidate, mate: Candidate) -> Candidate:
         parameters = self._space.parameters

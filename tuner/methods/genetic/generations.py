@@ -5,17 +5,16 @@ budget only carries the same search further.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import count
 from math import ceil, isfinite
 from random import Random
-from typing import NamedTuple
 
 from tuner.methods.genetic.breeder import Breeder
-from tuner.methods.genetic.evidence import Evidence, Merit
-from tuner.methods.protocol import Setup
-from tuner.scenario.evolve import Evolution
-from tuner.space.candidates import CandidateSet
+from tuner.methods.genetic.merit import Merit, merits_of
+from tuner.methods.genetic.types import Generation
+from tuner.methods.protocol import Exit, Setup
+from tuner.runs import RunLog
 from tuner.stats.generalization import win_by_interval
 
 ELITE = 4
@@ -29,38 +28,23 @@ RUNNERS_UP = 8  # of a generation's dropped children, these many are parents of 
 Stage = tuple[Sequence[int], list[int]]  # steps, and the candidates to run on each
 
 
-class Generation(NamedTuple):
-    candidates: int  # so far
-    steps: int
-    tau: float
-    kept: int
-    leader: int
-    mean_gain: float
-
-
 class Generations:
-    def __init__(
-        self,
-        setup: Setup,
-        pool: CandidateSet,
-        evolution: Evolution,
-        last_tau: float,
-        subdomain_of: Callable[[int], str],
-        subdomains: int,
-    ) -> None:
-        assert setup.baseline is not None
-        self._setup, self._pool, self._evolution = setup, pool, evolution
-        self._taus = [*(tau for tau in EARLY_TAUS if tau < last_tau), last_tau]
-        self._subdomains = subdomains
+    """The search itself. Whoever takes its `stages` adds their runs to `runs`."""
+
+    def __init__(self, setup: Setup) -> None:
+        assert setup.baseline is not None and setup.formulas
+        self._setup, self._search = setup, setup.formulas
+        self._candidates, self._evolution = self._search.candidates, self._search.evolution
+        self._taus = [*(tau for tau in EARLY_TAUS if tau < self._search.tau), self._search.tau]
         self._draw = Random(setup.seed)
         self.baseline = setup.baseline
-        self.evidence = Evidence(self.baseline, subdomain_of)
-        self.breeder = Breeder(pool, evolution, self._draw)
+        self.runs = RunLog()
+        self.breeder = Breeder(self._candidates, self._evolution, self._draw)
         self.tau = self._taus[0]
         self.steps = 0  # the elite and the baseline have run on all of these
         self.elite: dict[int, Merit] = {}  # best first; those that miss tau still breed
         self.barred: set[int] = set()
-        self.exits: dict[int, str] = {}
+        self.exits: dict[int, Exit] = {}
         self.history: list[Generation] = []
 
     def kept(self) -> list[int]:
@@ -68,8 +52,8 @@ class Generations:
         return [c for c, merit in self.elite.items() if self._passes(merit) and self._may_run(c)]
 
     def stages(self) -> Iterator[Stage]:
-        """Each stage's costs must be in the evidence before the next is taken."""
-        given = [c for c in range(len(self._pool)) if c != self.baseline]
+        """Each stage's costs must be in `runs` before the next is taken."""
+        given = [c for c in range(len(self._candidates)) if c != self.baseline]
         runners_up: list[int] = []
         for number in count(1):
             yield from self._test_elite_afresh(number)
@@ -86,7 +70,7 @@ class Generations:
 
     def _test_elite_afresh(self, generation: int) -> Iterator[Stage]:
         """An elite that was only lucky is found out on instances that it was not chosen on."""
-        steps = (generation + 1) * max(FRESH_STEPS, self._subdomains)
+        steps = (generation + 1) * max(FRESH_STEPS, self._search.subdomains)
         steps = min(steps, self._setup.steps or steps)
         yield range(self.steps, steps), [self.baseline, *filter(self._may_run, self.elite)]
         self.steps = steps
@@ -99,7 +83,7 @@ class Generations:
             steps = order[: max(2 * seen, FIRST_STAGE_STEPS)]
             yield steps[seen:], children
             seen = len(steps)
-            children = self._without_twins([*filter(self._may_run, children)], steps)
+            children = self._without_equals([*filter(self._may_run, children)], steps)
             if seen < len(order):
                 children = self._better_half(children, steps, dropped)
         self._choose_elite(children)
@@ -108,23 +92,23 @@ class Generations:
         """Subdomains take turns. A new order each time, so that no instance decides who goes on."""
         turns: dict[str, Iterator[int]] = defaultdict(count)
         steps = self._draw.sample(range(self.steps), self.steps)
-        return sorted(steps, key=lambda step: next(turns[self.evidence.subdomain_of(step)]))
+        return sorted(steps, key=lambda step: next(turns[self._search.subdomain_of(step)]))
 
-    def _without_twins(self, children: list[int], steps: list[int]) -> list[int]:
+    def _without_equals(self, children: list[int], steps: list[int]) -> list[int]:
         """Of formulas with the same costs everywhere, such as x and 2 * x, the shortest goes on."""
-        firsts = {tuple(self.evidence.costs(self.baseline, steps)): self.baseline}
+        firsts = {self._costs(self.baseline, steps): self.baseline}
         for candidate in sorted([*self.elite, *children], key=self.breeder.size):
-            costs = tuple(self.evidence.costs(candidate, steps))
+            costs = self._costs(candidate, steps)
             first = firsts.setdefault(costs, candidate)
             if candidate in children and not any(map(isfinite, costs)):
-                self.exits[candidate] = "all its runs failed"
+                self.exits[candidate] = Exit("only_failed")
             elif candidate in children and first != candidate:
-                self.exits[candidate] = f"it had the same costs as {self._pool.ids[first]}"
+                self.exits[candidate] = Exit("same_costs", (self._candidates.ids[first],))
         return [child for child in children if child not in self.exits]
 
     def _better_half(self, children: list[int], steps: list[int], dropped: list[int]) -> list[int]:
         rivals = self.kept()[ELITE - 1 :]  # the one to beat, once all places are taken
-        merits = self.evidence.merits([*children, *rivals], steps, HOPELESS)
+        merits = self._merits([*children, *rivals], steps, HOPELESS)
         ranked = sorted(children, key=lambda child: self._worth(child, merits[child]), reverse=True)
         staying = [
             child
@@ -136,7 +120,7 @@ class Generations:
         ]
         for child in reversed(ranked):
             if child not in staying:
-                self.exits[child] = f"it was behind after {len(steps)} runs"
+                self.exits[child] = Exit("behind", (str(len(steps)),))
                 dropped.append(child)
         return staying
 
@@ -150,18 +134,18 @@ class Generations:
     def _choose_elite(self, finishers: list[int]) -> None:
         """One of each shape, or variants of the leader's constants would take every place."""
         steps = range(self.steps)
-        merits = self.evidence.merits([*filter(self._may_run, self.elite), *finishers], steps)
+        merits = self._merits([*filter(self._may_run, self.elite), *finishers], steps)
         self._adjust_tau([merit.p_win for merit in merits.values()])
         worths = {c: (self._passes(merit), self._worth(c, merit)) for c, merit in merits.items()}
         taken: set[Hashable] = set()
         self.elite = {}
         for candidate in sorted(merits, key=worths.__getitem__, reverse=True):
-            traits = {self.breeder.shape(candidate), tuple(self.evidence.costs(candidate, steps))}
+            traits = {self.breeder.shape(candidate), self._costs(candidate, steps)}
             if len(self.elite) < ELITE and taken.isdisjoint(traits):
                 self.elite[candidate] = merits[candidate]
                 taken |= traits
             else:
-                self.exits[candidate] = f"others were better after {self.steps} runs"
+                self.exits[candidate] = Exit("not_elite", (str(self.steps),))
 
     def _adjust_tau(self, chances: list[float]) -> None:
         """It rises once half of an elite pass the next level, and falls back if none passes."""
@@ -174,8 +158,21 @@ class Generations:
 
     def _note_generation(self) -> None:
         kept = self.kept()
-        leader = (kept[0], self.elite[kept[0]].mean_gain) if kept else (self.baseline, 0.0)
-        self.history.append(Generation(len(self._pool), self.steps, self.tau, len(kept), *leader))
+        leader, gain = (kept[0], self.elite[kept[0]].mean_gain) if kept else (self.baseline, 0.0)
+        ids = self._candidates.ids
+        self.history.append(
+            Generation(len(ids), self.steps, self.tau, len(kept), ids[leader], gain)
+        )
+
+    def _costs(self, candidate: int, steps: Sequence[int]) -> tuple[float, ...]:
+        return tuple(self.runs.table().matrix([candidate], steps)[0].tolist())
+
+    def _merits(
+        self, candidates: list[int], steps: Sequence[int], loses_below: float = 0.5
+    ) -> dict[int, Merit]:
+        costs = self.runs.table().matrix([self.baseline, *candidates], steps)
+        merits = merits_of(costs, [*map(self._search.subdomain_of, steps)], loses_below)
+        return dict(zip(candidates, merits, strict=True))
 
     def _worth(self, candidate: int, merit: Merit) -> tuple[bool, float]:
         """No gain elsewhere makes up for losing in a subdomain. Each symbol costs a share."""

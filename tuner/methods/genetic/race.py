@@ -6,23 +6,18 @@ from itertools import count
 import numpy as np
 
 from tuner.methods.genetic.generations import Generations
-from tuner.methods.protocol import Block, History, Outcome, Standing, no_candidates
+from tuner.methods.protocol import Block, Exit, Method, Setup, Standing, no_candidates
+from tuner.runs import RunTable
 from tuner.stats.arrays import Ints
 
 
-class GeneticRace:
-    adaptive = False  # it learns, but the same costs give the same blocks, so it can be run again
-
-    def __init__(self, generations: Generations) -> None:
-        self.generations = generations
-        self.stop_reason: str | None = None
-        self._stages = generations.stages()
+class GeneticRace(Method):
+    def __init__(self, setup: Setup) -> None:
+        self.generations = Generations(setup)
+        self._stages = self.generations.stages()
         self._ids = count()
         self._to_ask: deque[Block] = deque()
         self._untold = 0
-
-    def restore(self, history: History) -> None:
-        """Stored runs come back as the answers to blocks."""
 
     def ask(self, runs_left: int) -> Block | None:
         while not (self._untold or self.stop_reason):
@@ -36,25 +31,24 @@ class GeneticRace:
         barred = self.generations.barred - {self.generations.baseline}
         return block.candidates[[each not in barred for each in block.candidates.tolist()]]
 
-    def tell(self, block: Block, outcome: Outcome) -> None:
+    def tell(self, block: Block, runs: RunTable) -> None:
         self._untold -= 1
-        if len(outcome.candidates) < len(self.wanted(block)):
+        if len(runs) < len(self.wanted(block)):
             self.stop_reason = "budget"
-        evidence = self.generations.evidence
-        evidence.add(block.step, outcome.candidates.tolist(), outcome.costs.tolist())
+        self.generations.runs.add(runs)
 
     def exclude(self, candidates: Ints) -> None:
         self.generations.barred.update(candidates.tolist())
 
-    def standing(self, final: bool = False) -> Standing:
+    def standing(self) -> Standing:
         """Those that pass tau; the baseline if none does."""
         generations = self.generations
         baseline, kept = generations.baseline, generations.kept()
         fallback = [] if baseline in generations.barred else [baseline]
-        reason = f"its probability of win was not above {generations.tau:.3g} in every subdomain"
-        exits = generations.exits | {c: reason for c in generations.elite if c not in kept}
+        below_tau = Exit("below_tau", (f"{generations.tau:.3g}",))
+        exits = generations.exits | {c: below_tau for c in generations.elite if c not in kept}
         if kept:
-            exits[baseline] = "it was beaten in every subdomain"
+            exits[baseline] = Exit("beaten")
         return Standing(np.array(kept or fallback, dtype=np.int64), exits=exits)
 
     def _start_stage(self) -> None:

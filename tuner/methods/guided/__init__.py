@@ -1,5 +1,1 @@
 """The guided race: a model of all candidates chooses what to run. See docs/guided.md."""
-
-from tuner.methods.guided.race import GuidedRace
-
-__all__ = ["GuidedRace"]

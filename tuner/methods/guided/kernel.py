@@ -11,54 +11,50 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
+from tuner.methods.guided.settings import GuidedSettings
 from tuner.methods.protocol import EncodedCandidates
 from tuner.stats.arrays import Floats, Ints
 
-FREQUENCIES = np.array([2.5, 6.0])  # radians over a parameter's range: a trend and a bend
-AMPLITUDES = np.sqrt(np.array([0.85, 0.15]) / 3)
-MOST_NAMED_NUMBERS = 24  # a list of numbers up to this long may really be a list of names
-MOST_CODE_COLUMNS = 72
-NAMED_NUMBER_SHARE = 0.15
-PRIOR_OWN = 0.03
-PRIOR_TOTAL_RELEVANCE = 2.0
-PRIOR_LOG_SD = 1.3
+UNKNOWN_LEVEL = 10.0  # the variance of the level that all scores share: large beside theirs of 1
 
 
 class Embedding:
-    """Turns points of a field into coordinates."""
+    """Turns points of the unit cube into *places*, the coordinates that the kernel measures in."""
 
-    def __init__(self, field: EncodedCandidates) -> None:
-        self._ordered = np.flatnonzero(field.ordered & (field.levels != 1) & (field.levels != 2))
+    def __init__(self, candidates: EncodedCandidates, settings: GuidedSettings) -> None:
+        self._candidates, self.settings = candidates, settings
+        counts = candidates.levels
+        self._ordered = np.flatnonzero(candidates.ordered & (counts != 1) & (counts != 2))
         self._codes: list[Floats] = []
         shares = [1.0] * len(self._ordered)
-        aspects = np.tile(np.arange(len(shares)), 2 * len(FREQUENCIES)).tolist()
-        for axis, levels in enumerate(field.levels):
+        aspects = np.tile(np.arange(len(shares)), 2 * len(settings.frequencies)).tolist()
+        for axis, levels in enumerate(counts):
             ordered = axis in self._ordered
-            codes = _value_codes(1 if ordered and levels > MOST_NAMED_NUMBERS else max(levels, 1))
-            self._codes.append(codes)
-            aspects += [len(shares)] * codes.shape[1]
-            shares.append(NAMED_NUMBER_SHARE if ordered else 1.0)
+            names = 1 if ordered and levels > settings.most_named_numbers else max(levels, 1)
+            self._codes.append(_value_codes(names, settings.most_code_columns))
+            aspects += [len(shares)] * self._codes[-1].shape[1]
+            shares.append(settings.named_number_share if ordered else 1.0)
         self.aspects = np.array(aspects, dtype=np.int64)  # the aspect of each coordinate
-        typical = min(0.4, PRIOR_TOTAL_RELEVANCE / max(len(field.levels), 1))
-        self.prior_relevance = typical * np.array(shares)
-        self._field = field
+        typical = settings.prior_total_relevance / max(len(counts), 1)
+        self.prior_relevance = min(settings.prior_most_relevance, typical) * np.array(shares)
         self._listed: Floats | None = None
-        if not field.is_open:
-            places = self(field.points)
+        if not candidates.is_open:
+            places = self(candidates.points)
             varied = np.ptp(places, axis=0) > 0
             self._listed = np.ascontiguousarray(places[:, varied])
             self.aspects = self.aspects[varied]
 
     def of(self, candidates: Ints) -> Floats:
         if self._listed is None:
-            return self(self._field.points[candidates])
+            return self(self._candidates.points[candidates])
         return self._listed[candidates]
 
     def __call__(self, points: Floats) -> Floats:
-        positions = points[:, self._ordered]
+        positions, settings = points[:, self._ordered], self.settings
+        amplitudes = np.sqrt(np.array(settings.frequency_shares) / 3)
         parts = [
             np.nan_to_num(amplitude * wave(frequency * positions))
-            for frequency, amplitude in zip(FREQUENCIES, AMPLITUDES, strict=True)
+            for frequency, amplitude in zip(settings.frequencies, amplitudes, strict=True)
             for wave in (np.cos, np.sin)
         ]
         levels = np.array([len(codes) - 1 for codes in self._codes])
@@ -69,12 +65,12 @@ class Embedding:
         return np.hstack(parts)
 
 
-def _value_codes(levels: int) -> Floats:
+def _value_codes(levels: int, most_columns: int) -> Floats:
     """A row for each value and one for "inactive", a squared distance of 1 apart."""
-    if levels < MOST_CODE_COLUMNS:
+    if levels < most_columns:
         return np.eye(levels + 1) / np.sqrt(2)
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (levels + 1, MOST_CODE_COLUMNS))
-    return signs / np.sqrt(2 * MOST_CODE_COLUMNS)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (levels + 1, most_columns))
+    return signs / np.sqrt(2 * most_columns)
 
 
 @dataclass(frozen=True)
@@ -86,7 +82,7 @@ class Kernel:
 
     @classmethod
     def prior(cls, embedding: Embedding) -> "Kernel":
-        return cls(embedding, 1.0, PRIOR_OWN, embedding.prior_relevance)
+        return cls(embedding, 1.0, embedding.settings.prior_own, embedding.prior_relevance)
 
     def between(self, left: Floats, right: Floats) -> Floats:
         """The shared covariance between two sets of embedded candidates."""
@@ -99,14 +95,14 @@ class Kernel:
 
     def fitted(self, places: Floats, means: Floats, variances: Floats, effort: int) -> "Kernel":
         """Move towards the most probable kernel, given noisy means of embedded candidates."""
-        centre = Kernel.prior(self.embedding)._logs()
+        centre, settings = Kernel.prior(self.embedding)._logs(), self.embedding.settings
 
         def loss(logs: Floats) -> tuple[float, Floats]:
             misfit, gradient = self._with_logs(logs)._misfit(places, means, variances)
-            surprise, slope = _surprise(logs - centre)
+            surprise, slope = _surprise(logs - centre, settings.prior_log_sd)
             return misfit + surprise, gradient + slope
 
-        bounds = np.column_stack([centre - 7, centre + 5])
+        bounds = centre[:, None] + settings.log_bounds
         options = {"maxfun": effort, "maxiter": effort, "ftol": 1e-4}
         found = minimize(
             loss, self._logs(), jac=True, method="L-BFGS-B", bounds=bounds, options=options
@@ -123,7 +119,7 @@ class Kernel:
     def _misfit(self, places: Floats, means: Floats, variances: Floats) -> tuple[float, Floats]:
         """The negative log marginal likelihood, and its gradient in `_logs`."""
         shared = self.between(places, places)
-        covariance = shared + 10.0  # the common level is unknown
+        covariance = shared + UNKNOWN_LEVEL
         covariance[np.diag_indices_from(covariance)] += self.own + variances
         root = inverse_root(covariance)
         inverse = root.T @ root
@@ -138,18 +134,18 @@ class Kernel:
         return means @ pull / 2 - np.log(np.diag(root)).sum(), gradient
 
 
-def _surprise(shifts: Floats) -> tuple[float, Floats]:
+def _surprise(shifts: Floats, log_sd: float) -> tuple[float, Floats]:
     """The negative log prior of a kernel's logs, less their centre, and its gradient.
 
     Relevances scatter around a common level, with heavy tails: often only a few parameters matter.
     """
-    sizes = shifts[:2] / PRIOR_LOG_SD
+    sizes = shifts[:2] / log_sd
     level = shifts[2:].sum() / (len(shifts[2:]) + 1)
     apart = shifts[2:] - level
     surprise = sizes @ sizes / 2 + np.log(np.cosh(apart)).sum() + level**2 / 2
     pulls = np.tanh(apart)
     pulls += (level - pulls.sum()) / (len(apart) + 1)
-    return surprise, np.concatenate([sizes / PRIOR_LOG_SD, pulls])
+    return surprise, np.concatenate([sizes / log_sd, pulls])
 
 
 def inverse_root(matrix: Floats) -> Floats:

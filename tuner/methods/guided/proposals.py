@@ -1,57 +1,56 @@
-"""New points of an open field."""
+"""The default `Proposer`: points anywhere, and the best of a short evolution on the model."""
 
 import numpy as np
 
-from tuner.methods.guided.kernel import Embedding
-from tuner.methods.guided.model import Model
+from tuner.methods.guided.protocol import Posterior
+from tuner.methods.guided.settings import GuidedSettings
 from tuner.methods.protocol import EncodedCandidates
 from tuner.stats.arrays import Floats
 
-PARENTS = 24
-GENERATIONS = 5
-BROOD = 150
-KEPT = 20  # of each generation
-SCATTERED = 40
 
+class EvolutionProposer:
+    def __init__(self, candidates: EncodedCandidates, settings: GuidedSettings) -> None:
+        self._candidates, self._settings = candidates, settings
 
-def space_filling(field: EncodedCandidates, count: int, rng: np.random.Generator) -> Floats:
-    """A Latin hypercube of legal points; fewer than `count` if nearly everything is forbidden."""
-    for size in (count, 10 * count, 300 * count):
-        strata = rng.permuted(np.tile(np.arange(size), (len(field.levels), 1)), axis=1).T
-        points = field.repair((strata + rng.random(strata.shape)) / size)
-        if len(points) >= count:
-            break
-    return points[:count]
+    def propose(self, posterior: Posterior | None, rng: np.random.Generator) -> Floats:
+        settings = self._settings
+        if posterior is None:
+            return self._space_filling(settings.largest_block, rng)
+        known = self._candidates.points[posterior.runs.column_candidates]
+        widths = np.linspace(0, settings.widest_draw, settings.parents)
+        functions = posterior.plausible_functions(widths, rng)
+        found = [self._space_filling(settings.scattered, rng)]
+        parents = np.vstack([known[np.argsort(posterior.tried.means)[: settings.brood]], found[0]])
+        parents = parents[functions(parents).argmin(axis=0)]
+        for _ in range(settings.generations):
+            brood = np.vstack([parents, self._candidates.repair(self._offspring(parents, rng))])
+            parents = brood[functions(brood).argmin(axis=0)]
+            found += [parents, brood[len(parents) :][: settings.kept]]
+        return _unknown(np.vstack(found), known)
 
+    def _space_filling(self, count: int, rng: np.random.Generator) -> Floats:
+        """A Latin hypercube of legal points; fewer if nearly everything is forbidden."""
+        axes = len(self._candidates.levels)
+        for size in (count, 10 * count, 300 * count):
+            strata = rng.permuted(np.tile(np.arange(size), (axes, 1)), axis=1).T
+            points = self._candidates.repair((strata + rng.random(strata.shape)) / size)
+            if len(points) >= count:
+                break
+        return points[:count]
 
-def propose(
-    field: EncodedCandidates, model: Model, embedding: Embedding, rng: np.random.Generator
-) -> Floats:
-    """Untried points: some anywhere, and the best of a short evolution on the model."""
-    known = field.points[model.runs.candidates]
-    functions = model.posterior.plausible_functions(PARENTS, rng)
-    found = [space_filling(field, SCATTERED, rng)]
-    parents = np.vstack([known[np.argsort(model.posterior.tried.means)[:BROOD]], found[0]])
-    parents = parents[functions(embedding(parents)).argmin(axis=0)]
-    for _ in range(GENERATIONS):
-        brood = np.vstack([parents, field.repair(_offspring(parents, field, rng))])
-        parents = brood[functions(embedding(brood)).argmin(axis=0)]
-        found += [parents, brood[PARENTS : PARENTS + KEPT]]
-    return _unknown(np.vstack(found), known)
-
-
-def _offspring(parents: Floats, field: EncodedCandidates, rng: np.random.Generator) -> Floats:
-    """Cross two parents, then change a few parameters or many, by small moves or large."""
-    shape = (BROOD, parents.shape[1])
-    mothers, fathers = parents[rng.integers(len(parents), size=(2, BROOD))]
-    points = np.where(rng.random(shape) < 0.25, fathers, mothers)
-    rates = shape[1] ** -rng.random((BROOD, 1)) * 0.7
-    reach = np.maximum(
-        0.5 * 0.06 ** rng.random((BROOD, 1)), 0.7 / np.where(field.levels, field.levels, np.inf)
-    )
-    moved = np.where(field.ordered, points + reach * rng.standard_normal(shape), np.nan)
-    points = np.where(rng.random(shape) < rates, moved, points)
-    return np.where(np.isnan(points), rng.random(shape), np.clip(points, 0.0, 1 - 1e-9))
+    def _offspring(self, parents: Floats, rng: np.random.Generator) -> Floats:
+        """Cross two parents, then change a few parameters or many, by small moves or large."""
+        settings, levels = self._settings, self._candidates.levels
+        shape, (small, large) = (settings.brood, parents.shape[1]), settings.moves
+        mothers, fathers = parents[rng.integers(len(parents), size=(2, settings.brood))]
+        points = np.where(rng.random(shape) < settings.crossover, fathers, mothers)
+        rates = shape[1] ** -rng.random((settings.brood, 1)) * settings.most_changed
+        reach = large * (small / large) ** rng.random((settings.brood, 1))
+        reach = np.maximum(reach, settings.least_move / np.where(levels, levels, np.inf))
+        moved = points + reach * rng.standard_normal(shape)
+        moved = np.where(self._candidates.ordered, moved, np.nan)  # a name is drawn anew
+        points = np.where(rng.random(shape) < rates, moved, points)
+        return np.where(np.isnan(points), rng.random(shape), np.clip(points, 0.0, 1 - 1e-9))
 
 
 def _unknown(points: Floats, known: Floats) -> Floats:

@@ -1,69 +1,70 @@
 """The guided race as a `Method`: rounds of fitting the model and drawing blocks from it."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from tuner.methods.guided.audit import AMPLE_RUNS_PER_CANDIDATE, unmatched
-from tuner.methods.guided.care import care_for
-from tuner.methods.guided.kernel import Embedding
-from tuner.methods.guided.menu import Menu, blind_menu, guided_menu
-from tuner.methods.guided.model import Model, fit_afresh, fit_again
-from tuner.methods.guided.runs import RunLog
+from tuner.methods.guided.contenders import Contenders
+from tuner.methods.guided.model import GaussianProcess
+from tuner.methods.guided.proposals import EvolutionProposer
+from tuner.methods.guided.protocol import Posterior, Proposer, Surrogate
+from tuner.methods.guided.sampling import SamplingWeights, block_size, thompson_odds
 from tuner.methods.guided.schedule import Schedule
-from tuner.methods.guided.verdict import Rivals, find_rivals, reason_to_stop, standing_of
-from tuner.methods.protocol import Block, History, Outcome, Setup, Standing, no_candidates
-from tuner.stats.arrays import Ints
+from tuner.methods.guided.settings import OPEN_SPACE, GuidedSettings
+from tuner.methods.protocol import Block, Method, Setup, Standing, no_candidates
+from tuner.runs import RunLog, RunTable
+from tuner.stats.arrays import Floats, Ints
 
-LONGEST_ROUND = 0.1  # of the budget
-FEWEST_WAVES = 4
-ALWAYS_PENDING = 32  # runs
-MOST_UNTRIED = 600
-LIFTED_SURVIVORS = 3
 SURELY = 100.0  # log odds
 
 
-class GuidedRace:
-    adaptive = True
-
-    def __init__(self, setup: Setup) -> None:
-        self.stop_reason: str | None = None
-        self._setup = setup
+class GuidedRace(Method):
+    def __init__(
+        self,
+        setup: Setup,
+        settings: GuidedSettings | None = None,
+        surrogate: Surrogate | None = None,
+        proposer: Proposer | None = None,
+    ) -> None:
+        settings = settings or (OPEN_SPACE if setup.candidates.is_open else GuidedSettings())
+        self._setup, self._settings, self._everyone = setup, settings, setup.candidates
+        self._surrogate: Surrogate = surrogate or GaussianProcess(setup, settings)
+        self._proposer = proposer or EvolutionProposer(setup.candidates, settings)
         self._rng = np.random.default_rng(setup.seed)
-        self._embedding = Embedding(setup.field)
         self._log = RunLog()
-        self._schedule = Schedule(setup)
+        self._schedule = Schedule(setup, settings)
         self._excluded = no_candidates()
         self._runs_left = 0
         self._next_round = 1  # in runs told
-        self._model: Model | None = None
-        self._rivals: Rivals | None = None
+        self._posterior: Posterior | None = None  # this and the next four are the round's
+        self._contenders: Contenders | None = None
         self._standing: Standing | None = None
-        self._menu: Menu | None = None
+        self._sampling: tuple[SamplingWeights, int] | None = None  # with the block size
         self._may_be_over = self._is_audit_due = False
-        self._final: tuple[Model, Rivals | None] | None = None
+        self._final: tuple[Posterior, Contenders | None] | None = None
 
-    def restore(self, history: History) -> None:
-        if len(history.costs):
-            self._log.add(history)
+    def restore(self, runs: RunTable) -> None:
+        if len(runs):
+            self._log.add(runs)
             self._rng = np.random.default_rng([self._setup.seed, self._log.count])
             self._schedule.restore(self._log.table())
-            self._start_round(self._final_fit()[0])
+            self._start_round(self._final_fit(self._log.table())[0])
             self._may_be_over = True
 
     def ask(self, runs_left: int) -> Block | None:
         self._runs_left = runs_left
         self.stop_reason = None if runs_left > 0 else "budget"
-        if self.stop_reason:
+        if self.stop_reason or self._is_far_ahead():
             return None
-        if self._is_far_ahead():
-            return None
-        if self._may_be_over and (self._schedule.pending_runs or self._is_over()):
-            if self._schedule.pending_runs or not (block := self._audit(*self._final_fit())):
+        if self._may_be_over:
+            if self._schedule.pending_runs:
                 return None
-            self.stop_reason = None
-            return block
-        block = self._audit_if_due() or self._lift_for_leaders() or self._draw_block()
+            # Only the final fit may stop the race, since a resumed race repeats it exactly.
+            final = self._final_fit(self._log.table())[1]
+            if reason := final and final.reason_to_stop(self._settings):
+                block = self._audit(final)
+                self.stop_reason = None if block else reason
+                return block
+            self._may_be_over = False
+        block = self._audit_if_due() or self._raise_leaders_cap() or self._draw_block()
         if block is None and not self._schedule.pending_runs:
             block = self._last_resort()
             self.stop_reason = None if block else "instances"
@@ -74,134 +75,126 @@ class GuidedRace:
             return block.candidates
         return block.candidates[~np.isin(block.candidates, self._excluded)]
 
-    def tell(self, block: Block, outcome: Outcome) -> None:
-        self._schedule.close(block, outcome)
-        if not len(outcome.candidates):
-            return
-        steps = np.full(len(outcome.candidates), block.step)
-        self._log.add(History(steps, outcome.candidates, outcome.costs, outcome.capped))
-        self._final = None
-        if self._log.count >= self._next_round:
-            runs = self._log.table()
-            self._start_round(fit_again(runs, self._setup, self._embedding, self._model))
+    def tell(self, block: Block, runs: RunTable) -> None:
+        self._schedule.close(block, runs)
+        if len(runs):
+            self._log.add(runs)
+            if self._log.count >= self._next_round:
+                self._start_round(self._surrogate.refit(self._log.table(), self._posterior))
 
     def exclude(self, candidates: Ints) -> None:
         self._excluded = np.union1d(self._excluded, candidates).astype(np.int64)
-        self._final = self._menu = None
-        if self._model:
-            self._start_round(self._model)
+        self._final = self._sampling = None
+        if self._posterior:
+            self._start_round(self._posterior)
             self._may_be_over = True
 
-    def standing(self, final: bool = False) -> Standing:
-        standing = self._standing
-        if final and self._log.count and (rivals := self._final_fit()[1]):
+    def standing(self) -> Standing:
+        return self._standing or Standing(self._allowed())
+
+    def final_standing(self, runs: RunTable) -> Standing:
+        if len(runs) and (final := self._final_fit(runs)[1]):
             rng = np.random.default_rng(self._setup.seed)
-            standing = standing_of(rivals, self._setup.confidence, rng, final)
-        standing = standing or Standing(self._allowed())
-        if not len(self._excluded):
-            return standing
-        exits = standing.exits | dict.fromkeys(self._excluded.tolist(), "excluded")
-        return replace(standing, exits=exits)
+            return final.standing(self._settings, rng, final=True)
+        return Standing(self._allowed())
 
     def _expected_runs(self) -> int:
         return self._log.count + self._schedule.pending_runs + self._runs_left
 
-    def _start_round(self, model: Model) -> None:
-        told = self._log.count
-        length = min(
-            care_for(self._setup.field).round_growth * told, LONGEST_ROUND * self._expected_runs()
-        )
+    def _start_round(self, posterior: Posterior) -> None:
+        settings, told, expected = self._settings, self._log.count, self._expected_runs()
+        length = min(settings.round_growth * told, settings.longest_round * expected)
         self._next_round = told + int(length) + 1
-        self._model, self._menu, self._standing = model, None, None
-        self._rivals = self._find_rivals(model, self._shortlist(model))
-        field, runs = self._setup.field, self._expected_runs()
-        is_ample = not field.is_open and runs >= AMPLE_RUNS_PER_CANDIDATE * len(field.points)
-        self._is_audit_due = is_ample and 3 * told >= runs
-        if self._rivals:
-            self._may_be_over = reason_to_stop(self._rivals, self._setup) is not None
-            self._standing = standing_of(self._rivals, self._setup.confidence, self._rng, False)
+        self._posterior, self._sampling, self._standing = posterior, None, None
+        self._contenders = self._find_contenders(posterior, self._shortlist(posterior))
+        ample = settings.audit_runs_per_candidate * len(self._everyone.points)
+        is_ample = not self._everyone.is_open and expected >= ample
+        self._is_audit_due = is_ample and told >= settings.audit_from * expected
+        if self._contenders:
+            self._may_be_over = self._contenders.reason_to_stop(settings) is not None
+            self._standing = self._contenders.standing(settings, self._rng, final=False)
 
     def _is_far_ahead(self) -> bool:
-        """Better idle workers than a budget that is spent before the model has seen any of it."""
-        most = max((self._setup.runs or np.inf) / FEWEST_WAVES, ALWAYS_PENDING)
-        return self._schedule.pending_runs >= most
-
-    def _is_over(self) -> bool:
-        """Only the final fit may stop the race, since a resumed race repeats it exactly."""
-        rivals = self._final_fit()[1]
-        self.stop_reason = reason_to_stop(rivals, self._setup) if rivals else None
-        self._may_be_over = self.stop_reason is not None
-        return self._may_be_over
+        most = self._settings.most_pending * (self._setup.runs or np.inf)
+        return self._schedule.pending_runs >= max(most, self._settings.always_pending)
 
     def _audit_if_due(self) -> Block | None:
         is_due, self._is_audit_due = self._is_audit_due, False
-        return self._audit(self._model, self._rivals) if is_due and self._model else None
+        return self._audit(self._contenders) if is_due else None
 
-    def _audit(self, model: Model, rivals: Rivals | None) -> Block | None:
-        if rivals is None:
+    def _audit(self, contenders: Contenders | None) -> Block | None:
+        if contenders is None:
             return None
-        leader = int(rivals.candidates[rivals.leader])
-        doubted, steps = unmatched(model.runs, leader, self._allowed())
-        return self._schedule.joining_block(doubted, steps, self._runs_left)
+        return self._schedule.joining_block(*contenders.unmatched(self._allowed()), self._runs_left)
 
-    def _final_fit(self) -> tuple[Model, Rivals | None]:
-        if self._final is None:
-            model = fit_afresh(self._log.table(), self._setup, self._embedding)
-            self._final = model, self._find_rivals(model, self._untried(model))
+    def _final_fit(self, runs: RunTable) -> tuple[Posterior, Contenders | None]:
+        if self._final is None or self._final[0].runs != runs:
+            posterior = self._surrogate.fit(runs)
+            self._final = posterior, self._find_contenders(posterior, self._untried(posterior))
         return self._final
 
-    def _find_rivals(self, model: Model, untried: Ints) -> Rivals | None:
-        estimates = model.posterior.untried(self._embedding.of(untried))
-        barred = np.isin(model.runs.candidates, self._excluded)
-        return find_rivals(model, self._setup, barred, untried, estimates)
+    def _find_contenders(self, posterior: Posterior, untried: Ints) -> Contenders | None:
+        """None if no candidate that may win has been run."""
+        barred = np.isin(posterior.runs.column_candidates, self._excluded)
+        return None if barred.all() else Contenders(posterior, self._setup, barred, untried)
 
     def _allowed(self) -> Ints:
-        everyone = np.arange(len(self._setup.field.points))
+        everyone = np.arange(len(self._everyone.points))
         return np.setdiff1d(everyone, self._excluded, assume_unique=True)
 
-    def _untried(self, model: Model) -> Ints:
-        return np.setdiff1d(self._allowed(), model.runs.candidates, assume_unique=True)
+    def _untried(self, posterior: Posterior) -> Ints:
+        return np.setdiff1d(self._allowed(), posterior.runs.column_candidates, assume_unique=True)
 
-    def _shortlist(self, model: Model) -> Ints:
+    def _shortlist(self, posterior: Posterior) -> Ints:
         """The untried candidates to weigh in this round: the most promising, and some others."""
-        untried = self._untried(model)
-        if len(untried) <= 1.5 * MOST_UNTRIED:
+        untried, most = self._untried(posterior), self._settings.most_untried
+        if len(untried) <= 1.5 * most:  # ranking them would take longer than it saves
             return untried
-        means = model.posterior.untried_means(self._embedding.of(untried))
-        promising, others = np.split(untried[np.argsort(means)], [MOST_UNTRIED * 2 // 3])
-        return np.append(promising, self._rng.choice(others, MOST_UNTRIED // 3, replace=False))
+        ranked = untried[np.argsort(posterior.untried_means(untried))]
+        promising, others = np.split(ranked, [most * 2 // 3])
+        return np.append(promising, self._rng.choice(others, most // 3, replace=False))
 
     def _draw_block(self) -> Block | None:
-        self._menu = self._menu or self._guided_menu() or self._blind_menu()
-        block = self._schedule.next_block(self._menu, self._excluded, self._runs_left, self._rng)
-        if not self._rivals:
-            self._menu = None  # the next block needs other points, and favours nobody
-        return block
+        sampling = self._sampling or self._guided_sampling() or self._blind_sampling()
+        # Without a model, the next block needs other points, and favours nobody.
+        self._sampling = sampling if self._contenders else None
+        return self._schedule.next_block(*sampling, self._excluded, self._runs_left, self._rng)
 
-    def _guided_menu(self) -> Menu | None:
-        if not (self._model and self._rivals):
+    def _guided_sampling(self) -> tuple[SamplingWeights, int] | None:
+        """Thompson sampling: a candidate's odds are its chance of being best."""
+        if not (self._posterior and (contenders := self._contenders)):
             return None
-        progress = self._log.count / self._expected_runs()
-        field = self._setup.field
-        return guided_menu(field, self._embedding, self._model, self._rivals, progress, self._rng)
+        settings, progress = self._settings, self._log.count / self._expected_runs()
+        estimates, proposals = contenders.estimates, self._everyone.points[:0]
+        first, last = settings.widths if progress < settings.final_from else settings.final_widths
+        if self._everyone.is_open and progress < settings.final_from:
+            proposals = self._proposer.propose(self._posterior, self._rng)
+            estimates = estimates.joined(self._posterior.at(proposals))
+        width = first ** (1 - progress) * last**progress
+        log_odds = thompson_odds(estimates, contenders.leader, width, settings, self._rng)
+        weights = SamplingWeights(self._everyone, contenders.candidates, proposals, log_odds)
+        return weights, block_size(log_odds, settings)
 
-    def _blind_menu(self) -> Menu:
+    def _blind_sampling(self) -> tuple[SamplingWeights, int]:
         """The baseline and listed candidates come first; after that, any new points."""
-        listed = self._allowed()
-        favoured = np.full(len(listed), -SURELY)
+        listed, proposals = self._allowed(), self._everyone.points[:0]
+        if self._everyone.is_open:
+            proposals = self._proposer.propose(None, self._rng)
+        favoured: Floats = np.full(len(listed), -SURELY)
         if self._schedule.is_new:
             favoured = SURELY * (1 + (listed == self._setup.baseline))
-        return blind_menu(self._setup.field, listed, favoured, self._rng)
+        log_odds = np.append(favoured, np.zeros(len(proposals)))
+        weights = SamplingWeights(self._everyone, listed, proposals, log_odds)
+        return weights, self._settings.largest_block
 
-    def _lift_for_leaders(self) -> Block | None:
-        if not (self._model and self._standing):
+    def _raise_leaders_cap(self) -> Block | None:
+        if not (self._posterior and self._standing):
             return None
-        leaders = self._standing.survivors[:LIFTED_SURVIVORS]
-        return self._schedule.lifting_block(self._model.runs, leaders)
+        leaders = self._standing.survivors[: self._settings.raised_survivors]
+        return self._schedule.raising_block(self._posterior.runs, leaders)
 
     def _last_resort(self) -> Block | None:
-        """The round's menu is used up: take anyone with a step to join, or a cap to lift."""
-        self._menu = self._blind_menu()
-        return self._draw_block() or self._schedule.lifting_block(
-            self._log.table(), self._allowed()
-        )
+        """The round's candidates are used up: take anyone with a step to join or a cap to raise."""
+        self._sampling = self._blind_sampling()
+        block = self._draw_block()
+        return block or self._schedule.raising_block(self._log.table(), self._allowed())

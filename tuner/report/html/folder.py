@@ -1,128 +1,102 @@
-"""Read an output folder, whichever command wrote it and however far that has come."""
+"""An output folder as the page sees it, whichever command wrote it and however far that came."""
 
-import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from tuner.commands.folder import DETAILS, RESULT, VALIDATION
 from tuner.errors import InputError
-from tuner.journal.records import FILE_NAME, FORMAT, TEST, Records, read_records
-from tuner.report.words import Entry
+from tuner.journal.records import FILE_NAME, TEST, Records
+from tuner.methods.specs import SPECS
+from tuner.results.folder import DETAILS, RESULT, VALIDATION
+from tuner.results.stored import as_typed, read_journal, read_race, read_result, read_typed
+from tuner.results.types import RaceDetails, RaceResult, ValidateResult, Validation
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
     records: Records
-    details: Entry  # empty if there is no race, or it has only just begun
-    result: Entry  # the race's; empty when `details` is
-    validations: list[Entry]
+    details: RaceDetails | None  # None if there is no race, or it has only just begun
+    validations: list[Validation]
 
     @property
-    def start(self) -> Entry:
-        """The latest start of the command that the page is about."""
-        own = [s for s in self.records.starts if (s["method"] != "validate") == bool(self.result)]
-        return (own or self.records.starts or [{}])[-1]
+    def result(self) -> RaceResult | None:
+        return self.details.result if self.details else None
+
+    @cached_property
+    def starts(self) -> list[dict[str, Any]]:
+        """Those of the command that the page is about: the race, or else the validation."""
+        starts = self.records.starts
+        return [s for s in starts if (s["method"] in SPECS) == bool(self.details)] or starts
 
     @property
     def name(self) -> str:
-        file = self.start.get("scenario_file")
+        file = self.starts and self.starts[-1]["scenario_file"]
         return Path(file).stem if file else self.path.resolve().name
 
     @property
-    def is_unfinished(self) -> bool:
-        return self.result.get("stop_reason") in ("running", "interrupted")
-
-    @property
-    def validation(self) -> Entry | None:
+    def validation(self) -> Validation | None:
         """The one that gives the verdict."""
-        if not self.result:
+        if not (result := self.result):
             return self.validations[0] if self.validations else None
         # When the best formula of `tune evolve` fails its test, the baseline is the winner.
-        tested = self.result.get("validation", {}).get("candidate") or self.result["winner"]
-        own = (v for v in self.validations if tested and v["candidate"]["id"] == tested["id"])
-        return next(own, None)
+        tested = result.validation.candidate if result.validation else result.winner
+        return next((v for v in self.validations if tested and v.candidate.id == tested.id), None)
 
-    def candidate(self, id: str) -> Entry:
-        """One that has run, in the shape that `words.settings` takes."""
-        is_baseline = id == self.details["baseline"]
-        return {"id": id, "as_typed": self.records.candidates[id], "is_baseline": is_baseline}
+    @property
+    def baseline_settings(self) -> dict[str, str] | None:
+        """None if there is no baseline, or it has not run."""
+        if self.validation:
+            return self.validation.baseline.as_typed
+        return self.records.candidates.get((self.details and self.details.baseline) or "")
 
 
-def read_folder(path: Path) -> Folder:
+def open_folder(path: Path) -> Folder:
     if not any(os.path.isfile(path / name) for name in (FILE_NAME, RESULT)):
         problem = "this is not an output folder" if os.path.exists(path) else "no such folder"
         raise InputError(problem, _where_to_look(path), path)
-    # The details first: a running race's journal then holds every run that they count.
-    details = _read_json(path / DETAILS, "result")
-    records = _read_journal(path)
+    details, records = read_race(path)
     if details and records.starts:
-        validations = _race_validations(path, details["result"], records)
-        return Folder(path, records, details, details["result"], validations)
-    stored = _read_json(path / RESULT, "stop_reason")
-    if stored and "validations" not in stored:
+        return Folder(path, records, details, _race_validations(path, details.result, records))
+    stored = read_result(path)
+    if isinstance(stored, RaceResult):
         remedy = "Copy the whole output folder, or run the race again."
-        raise InputError(f"{FILE_NAME if details else DETAILS} is missing", remedy, path)
-    validations = stored.get("validations", [])
-    if validations and not records.starts:
-        theirs = _read_journal(path / stored["journal_folder"])
-        records = theirs if _holds_runs_of(theirs, validations[0]) else records
-    return Folder(path, records, {}, {}, validations)
+        raise InputError(f"{DETAILS if records.starts else FILE_NAME} is missing", remedy, path)
+    if stored and stored.validations and not records.starts:
+        theirs = read_journal(path / stored.journal_folder)
+        records = theirs if _holds_runs_of(theirs, stored.validations[0]) else records
+    return Folder(path, records, None, stored.validations if stored else [])
 
 
-def _race_validations(path: Path, result: Entry, records: Records) -> list[Entry]:
+def _race_validations(path: Path, result: RaceResult, records: Records) -> list[Validation]:
     """The race's own, and those of `tune validate`. For each candidate, the one with most runs."""
-    later = _read_json(path / VALIDATION, "validations").get("validations", [])
-    with suppress(InputError):  # another folder's trouble must not cost this one its report
-        beside = path.resolve().parent / "validate" / RESULT
-        later += _read_json(beside, "validations").get("validations", [])
-    found = [result["validation"]] if result.get("validation") else []
-    found += [validation for validation in later if _holds_runs_of(records, validation)]
-    by_candidate: dict[str, Entry] = {}
+    later: list[ValidateResult | None] = [
+        as_typed(each, ValidateResult, path / FILE_NAME) for each in records.validations.values()
+    ]
+    # What was validated while the journal had format 1 stands only in these files.
+    for file in (path / VALIDATION, path.resolve().parent / "validate" / RESULT):
+        with suppress(InputError):  # their trouble must not cost the race its report
+            later.append(read_typed(file, ValidateResult))
+    found = [result.validation] if result.validation else []
+    found += [v for each in later if each for v in each.validations if _holds_runs_of(records, v)]
+    by_candidate: dict[str, Validation] = {}
     for validation in found:
-        known = by_candidate.setdefault(validation["candidate"]["id"], validation)
-        if validation["runs"] > known["runs"]:
-            by_candidate[validation["candidate"]["id"]] = validation
+        if validation.runs > by_candidate.setdefault(validation.candidate.id, validation).runs:
+            by_candidate[validation.candidate.id] = validation
     return list(by_candidate.values())
 
 
-def _holds_runs_of(records: Records, validation: Entry) -> bool:
+def _holds_runs_of(records: Records, validation: Validation) -> bool:
     tests = {step.instance: step.runs for step in records.steps if step.phase == TEST}
-    instances = [name for s in validation["subdomains"].values() for name in s["by_instance"]]
+    instances = [name for s in validation.subdomains.values() for name in s.by_instance]
     return all(
-        records.candidates.get(entry["id"]) == entry["as_typed"]
-        and all(entry["id"] in tests.get(name, ()) for name in instances)
-        for entry in (validation["candidate"], validation["baseline"])
+        records.candidates.get(entry.id) == entry.as_typed
+        and all(entry.id in tests.get(name, ()) for name in instances)
+        for entry in (validation.candidate, validation.baseline)
     )
-
-
-def _read_journal(folder: Path) -> Records:
-    try:
-        return read_records(folder / FILE_NAME)
-    except (FileNotFoundError, NotADirectoryError):
-        return Records()
-    except OSError as error:
-        problem = f"cannot be read ({error.strerror})"
-        raise InputError(problem, "Check its permissions.", folder / FILE_NAME) from None
-
-
-def _read_json(path: Path, key: str) -> Entry:
-    """Empty if there is no such file."""
-    remedy = "Run the command that made this folder again: it writes the file from stored runs."
-    try:
-        content = json.loads(path.read_bytes())
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", remedy, path) from None
-    except ValueError as error:
-        line = getattr(error, "lineno", None)
-        raise InputError("this file is damaged", remedy, path, line) from None
-    if not isinstance(content, dict) or content.get("format") != FORMAT or key not in content:
-        raise InputError("this is not a race's result that this release can read", remedy, path)
-    return content
 
 
 def _where_to_look(path: Path) -> str:

@@ -7,13 +7,12 @@ from math import expm1
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tuner.report import words
-from tuner.report.html import formats
+from tuner.report import formats
 from tuner.report.html.axis import Axis
-from tuner.report.html.folder import Folder
-from tuner.report.html.runs import Runs
+from tuner.report.html.race import RaceView, Section
 from tuner.report.html.values import Group, group_values
-from tuner.report.words import Entry
+from tuner.results.types import Survivor
+from tuner.runs import RunTable
 from tuner.stats.arrays import Floats, Ints
 from tuner.stats.effects import INACTIVE, Effect, Effects, fit_effects
 from tuner.stats.failures import score_failures
@@ -25,68 +24,73 @@ _LARGEST_LOG = 700  # whose exponential is still a number
 
 @dataclass(frozen=True)
 class Estimates:
+    """The effects of the parameters' values, and of whole candidates."""
+
     effects: Effects
     groups: dict[str, list[Group]]
     values: Ints  # each candidate's group, for each parameter
-    runs: Runs
+    counts: Ints  # each candidate's runs
     is_ratio: bool  # then the effects are logarithms
 
     def text(self, gap: float) -> str:
-        size = words.rounded(abs(gap))
+        """Such as "20% worse"."""
+        size = formats.rounded(abs(gap))
         if self.is_ratio:
             excess = expm1(min(abs(gap), _LARGEST_LOG))
-            size = f"{words.rounded(100 * excess)}%" if excess < 1.5 else formats.times(1 + excess)
+            size = (
+                f"{formats.rounded(100 * excess)}%" if excess < 1.5 else formats.times(1 + excess)
+            )
         return f"{size} {'better' if gap < 0 else 'worse'}"
 
 
-def estimate(folder: Folder, runs: Runs) -> Estimates | None:
+def estimate(race: RaceView, winner: Survivor) -> Estimates | None:
     """None if the runs show no difference between candidates."""
-    groups, columns = {}, []
-    for parameter in folder.details["parameters"]:
-        name = parameter["name"]
-        texts = [folder.records.candidates[id].get(name) for id in runs.ids]
+    groups, columns, runs = {}, [], race.runs
+    for parameter in race.details.parameters:
+        name = parameter.name
+        texts = [race.records.candidates[id].get(name) for id in race.ids]
         tried: Counter[str] = Counter()
-        for text, count in zip(texts, runs.counts.tolist(), strict=True):
+        for text, count in zip(texts, race.counts.tolist(), strict=True):
             if text is not None:
                 tried[text] += count
-        winning = folder.result["winner"]["as_typed"].get(name)
-        found = group_values(parameter, tried, winning, len(runs.ids))
+        winning = winner.as_typed.get(name)
+        found = group_values(parameter, tried, winning, len(race.ids))
         if len(found) > 1:
             numbers = {text: number for number, group in enumerate(found) for text in group.texts}
             groups[name] = found
             columns.append([INACTIVE if text is None else numbers[text] for text in texts])
-    values = np.array(columns, dtype=np.int64).reshape(len(groups), len(runs.ids)).T
-    costs, is_ratio = _comparable_costs(runs, folder.result["cost"]["is_time"])
+    values = np.array(columns, dtype=np.int64).reshape(len(groups), len(race.ids)).T
+    costs, is_ratio = _comparable_costs(runs, race.result.cost.is_time)
     with threadpool_limits(1):  # the race may be timing solvers on this machine
-        fit = fit_effects(runs.steps, runs.candidates, costs, values, folder.result["confidence"])
-    return Estimates(fit, groups, values, runs, is_ratio) if fit else None
+        fit = fit_effects(runs.steps, runs.candidates, costs, values, race.result.confidence)
+    return Estimates(fit, groups, values, race.counts, is_ratio) if fit else None
 
 
-def parameters(folder: Folder, estimates: Estimates | None) -> Entry | None:
+def parameters(race: RaceView, winner: Survivor, estimates: Estimates | None) -> Section | None:
     if not estimates or not estimates.groups:
         return None
-    winning = folder.result["winner"]["as_typed"]
-    baseline = folder.records.candidates.get(folder.details["baseline"], {})
+    winning = winner.as_typed
+    baseline = race.records.candidates.get(race.details.baseline or "", {})
     cards = [
         _card(name, effect, column, estimates, winning.get(name), baseline.get(name))
         for name, effect, column in zip(
             estimates.groups, estimates.effects.parameters, estimates.values.T, strict=True
         )
     ]
-    names = [parameter["name"] for parameter in folder.details["parameters"]]
+    names = [parameter.name for parameter in race.details.parameters]
     return {
         "cards": sorted(cards, key=lambda card: (-card["effect"].share, card["name"])),
         "combined_share": estimates.effects.combined_share,
         "is_ratio": estimates.is_ratio,
         "text": estimates.text,
         "left_out": [name for name in names if name not in estimates.groups],
-        "has_capped": bool(estimates.runs.capped.any()),
+        "has_capped": bool(race.runs.capped.any()),
     }
 
 
-def _comparable_costs(runs: Runs, is_time: bool) -> tuple[Floats, bool]:
+def _comparable_costs(runs: RunTable, is_time: bool) -> tuple[Floats, bool]:
     """Logarithms where all costs have one sign, so that large instances do not drown small ones."""
-    costs = np.maximum(runs.costs, _SHORTEST_TIME_S) if is_time else runs.costs
+    costs = np.maximum(runs.cost, _SHORTEST_TIME_S) if is_time else runs.cost
     is_ratio = difference_scale(costs) is None
     if is_ratio:
         costs = np.sign(costs) * np.log(np.abs(costs))
@@ -100,9 +104,9 @@ def _card(
     estimates: Estimates,
     winning: str | None,
     baseline: str | None,
-) -> Entry:
+) -> Section:
     is_active = column != INACTIVE
-    runs = np.bincount(column[is_active], estimates.runs.counts[is_active])
+    runs = np.bincount(column[is_active], estimates.counts[is_active])
     rows = [
         {
             "label": group.label,

@@ -1,24 +1,26 @@
 """All that is needed to repeat the experiment."""
 
 import shlex
+from collections.abc import Iterable
 
+from tuner.journal.records import command_of
 from tuner.report.html.folder import Folder
-from tuner.report.words import Entry
+from tuner.report.html.race import Section
+from tuner.results.types import Validation
 
-_COMMANDS = ("brute", "validate", "evolve")  # any other method is a race's
 _MOST_INSTANCES = 2000
 
 
-def repeat(folder: Folder) -> Entry | None:
-    start, records = folder.start, folder.records
-    if not start:
+def repeat(folder: Folder) -> Section | None:
+    if not folder.starts:
         return None
+    start, records = folder.starts[-1], folder.records
     phases = {step.instance: step.phase for step in reversed(records.steps) if step.runs}
     return {
         "start": start,
         "starts": records.starts,
-        "was_edited": len({(s["scenario"], _command(s)) for s in _same_command(folder)}) > 1,
-        "command": _command(start, [v["candidate"] for v in folder.validations]),
+        "was_edited": len({(s["scenario"], _command(s)) for s in folder.starts}) > 1,
+        "command": _command(start, () if folder.details else folder.validations),
         "settings": {
             name: shlex.join(map(str, value)) if name == "solver.command" else _plain(value)
             for name, value in start["settings"].items()
@@ -33,20 +35,13 @@ def repeat(folder: Folder) -> Entry | None:
     }
 
 
-def _same_command(folder: Folder) -> list[Entry]:
-    is_validation = folder.start["method"] == "validate"
-    return [s for s in folder.records.starts if (s["method"] == "validate") == is_validation]
-
-
-def _command(start: Entry, tested: list[Entry] | None = None) -> str | None:
+def _command(start: Section, tested: Iterable[Validation] = ()) -> str | None:
     """None if the race was started from Python, without a file."""
     if not start["scenario_file"]:
         return None
-    name = start["method"] if start["method"] in _COMMANDS else "race"
-    parts = ["tune", name, start["scenario_file"]]
-    if name == "validate":
-        settings = (",".join(f"{k}={v}" for k, v in e["as_typed"].items()) for e in tested or ())
-        parts += filter(None, settings)
+    parts = ["tune", command_of(start), start["scenario_file"]]
+    settings = (",".join(f"{k}={v}" for k, v in each.candidate.as_typed.items()) for each in tested)
+    parts += filter(None, settings)
     for key, value in start["overrides"].items():
         parts += [f"--{key}", value]
     return shlex.join(parts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuner.report.words import Entry
+from tuner.results.types import ParameterValues
 from tuner.space.parameter import Range
 from tuner.space.values import typed
 
@@ -22,16 +22,16 @@ class Group:
 
 
 def group_values(
-    parameter: Entry, runs: Counter[str], winning: str | None, candidates: int
+    parameter: ParameterValues, runs: Counter[str], winning: str | None, candidates: int
 ) -> list[Group]:
     """`runs` counts the runs of each value that was tried, by so many `candidates` in all."""
-    listed = [text for text in parameter["values"] if text in runs]
+    listed = [text for text in parameter.values if text in runs]
     texts = list(dict.fromkeys([*listed, *runs]))
     numbers = {text: number for text in texts if (number := typed(text).number) is not None}
     if len(numbers) == len(texts):
         texts.sort(key=numbers.__getitem__)
         if len(texts) > _MOST_NUMBERS:
-            return _bands(texts, (numbers[text] for text in texts), parameter["range"])
+            return _bands(texts, (numbers[text] for text in texts), parameter.range)
     elif len(texts) > max(_MOST_NAMES, candidates / 2):
         return []  # like formulas, these values only name the candidates
     elif len(texts) > _MOST_NAMES:
@@ -41,11 +41,11 @@ def group_values(
     return [Group(text, [text]) for text in texts]
 
 
-def _bands(texts: list[str], numbers: Iterable[float], bounds: Entry | None) -> list[Group]:
+def _bands(texts: list[str], numbers: Iterable[float], bounds: Range | None) -> list[Group]:
     """Equal parts of a range; for a long list, equally many values in each."""
     positions = np.arange(len(texts)) / len(texts)
     if bounds:
-        positions = Range(**bounds).positions(np.fromiter(numbers, float))
+        positions = bounds.positions(np.fromiter(numbers, float))
     bands: dict[int, list[str]] = {}
     for text, position in zip(texts, positions.tolist(), strict=True):
         bands.setdefault(min(int(position * _BANDS), _BANDS - 1), []).append(text)

@@ -2,20 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from tuner.engine.phase import LOG_FOLDER
 from tuner.errors import InputError
 from tuner.journal.records import FILE_NAME
-from tuner.journal.writer import StorageError, lock
+from tuner.journal.writer import lock, writing
+from tuner.methods.specs import SPECS
 from tuner.scenario.model import Scenario
 
 RESULT, DETAILS, RUNS = "result.json", "details.json", "runs.csv"
-VALIDATION = "validation.json"
+VALIDATION, REPORT, LOG_FOLDER = "validation.json", "report.html", "failures"
 _RESULTS = (RESULT, DETAILS, RUNS, VALIDATION)
 _TABLE = ("costs.csv", "candidates.csv")
 
@@ -28,7 +27,7 @@ def refuse_foreign_files(folder: Path, writes_table: bool) -> None:
     """Never write over a file that we did not write."""
     is_ours = os.path.exists(folder / FILE_NAME)
     foreign = [] if is_ours else [*_RESULTS]
-    if writes_table and not (is_ours and b'"method":"brute"' in _starts(folder)):
+    if writes_table and not (is_ours and _holds_our_table(folder)):
         foreign += _TABLE
     for name in foreign:
         if os.path.exists(folder / name):
@@ -42,8 +41,8 @@ def set_aside(folder: Path) -> Path | None:
         return None
     held = lock(folder)
     try:
-        names = [*_RESULTS, LOG_FOLDER, "report.html", FILE_NAME]
-        if b'"method":"brute"' in _starts(folder):
+        names = [*_RESULTS, LOG_FOLDER, REPORT, FILE_NAME]
+        if _holds_our_table(folder):
             names[:0] = _TABLE
         folder = folder.resolve() if folder.name in ("", "..") else folder
         options = (folder.with_name(f"{folder.name}.old-{number}") for number in count(1))
@@ -58,27 +57,21 @@ def set_aside(folder: Path) -> Path | None:
         os.close(held)
 
 
-@contextmanager
-def writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StorageError(error, folder) from None
-
-
-def write_json(path: Path, content: Any) -> None:
+def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
     """Readers see the old file or the new one, never a part."""
     draft = path.with_name(f".{path.name}.new")
     with writing(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(to_json(content) + "\n")
+        draft.write_text(json.dumps(content, indent=indent, allow_nan=False) + "\n")
         draft.replace(path)
 
 
-def to_json(content: Any) -> str:
-    return json.dumps(content, indent=2, allow_nan=False, default=str)
-
-
-def _starts(folder: Path) -> bytes:
+def _holds_our_table(folder: Path) -> bool:
+    """Reads only the journal's starts, since one that is damaged must still be put aside."""
     with (folder / FILE_NAME).open("rb") as file:
-        return b"".join(line for line in file if line.startswith(b'{"start"'))
+        for line in file:
+            if line.startswith(b'{"start"'):
+                with suppress(ValueError, LookupError):
+                    if SPECS[json.loads(line)["start"]["method"]].runs_all_alike:
+                        return True
+    return False

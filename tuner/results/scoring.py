@@ -1,14 +1,19 @@
 """From the raw facts of a run to the cost that methods see, and back to the user's terms."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from math import inf
 
+import numpy as np
+from msgspec import Struct
+
 from tuner.journal.records import RunRecord
+from tuner.runs import CAPPED, FAILED, OK, RunTable
 from tuner.scenario.model import Scenario
 
+_CELL = np.dtype([("step", "i8"), ("candidate", "i8"), ("cost", "f8"), ("status", "i1")])
 
-@dataclass(frozen=True)
-class Scoring:
+
+class Scoring(Struct, frozen=True):
     sign: int = 1  # -1 when the solver's number is to be maximised
     timeout_cost: float | None = None
     best_known: dict[str, float] | None = None
@@ -32,7 +37,13 @@ class Scoring:
         """Times this, a cost reads as the solver printed it, or as a gap to the best known."""
         return 1 if self.best_known else self.sign
 
+    def table(self, runs: Iterable[tuple[int, int, RunRecord, str]]) -> RunTable:
+        """Each run comes with its step, its candidate's number and its instance."""
+        cells = np.fromiter(
+            ((step, c, self.cost(run, name), _status(run)) for step, c, run, name in runs), _CELL
+        )
+        return RunTable.of(cells["step"], cells["candidate"], cells["cost"], cells["status"])
 
-def was_cut(run: RunRecord) -> bool:
-    """Ended by the budget, which says nothing about the candidate."""
-    return run.status == "capped" and run.detail("cap_s") is None
+
+def _status(run: RunRecord) -> int:
+    return OK if run.cost is not None else CAPPED if run.status == "capped" else FAILED

@@ -1,12 +1,13 @@
 """Bounds on the means of further measures (Wah et al., section 2.2)."""
 
 from collections import defaultdict
-from collections.abc import Callable
 
 import numpy as np
 
+from tuner.engine.checks.protocol import Bar, Findings
 from tuner.engine.phase import PhaseRuns
 from tuner.journal.records import RunRecord, Step
+from tuner.methods.protocol import Exit
 from tuner.scenario.model import Constraint
 from tuner.stats.means import mean_margin
 
@@ -35,19 +36,17 @@ def _measure(run: RunRecord | None, name: str) -> float | None:
 
 
 class ConstraintCheck:
-    def __init__(
-        self, ledger: PhaseRuns, baseline: int | None, bar: Callable[[dict[int, str]], None]
-    ) -> None:
-        self._ledger, self._bar = ledger, bar
-        self._baseline_id = None if baseline is None else ledger.pool.ids[baseline]
+    def __init__(self, runs: PhaseRuns, baseline: int | None) -> None:
+        self._runs = runs
+        self._baseline_id = None if baseline is None else runs.candidates.ids[baseline]
         self._excesses: dict[tuple[Constraint, int], dict[int, float]] = defaultdict(dict)
 
-    def review(self, position: int, candidates: list[int]) -> None:
+    def review(self, position: int, candidates: list[int]) -> Findings:
         """Bar the candidates that are clearly outside a bound."""
-        step, reasons = self._ledger.steps[position], {}
-        for constraint in self._ledger.scenario.constraints:
+        step, exits = self._runs.steps[position], {}
+        for constraint in self._runs.scenario.constraints:
             for candidate in candidates:
-                id = self._ledger.pool.ids[candidate]
+                id = self._runs.candidates.ids[candidate]
                 amount = excess(constraint, step, id, self._baseline_id)
                 seen = self._excesses[constraint, candidate]
                 if amount is None or step.number in seen:
@@ -56,13 +55,15 @@ class ConstraintCheck:
                 if amount > 0 and len(seen) >= FEWEST_RUNS:
                     amounts = np.array(list(seen.values()))
                     if amounts.mean() > mean_margin(amounts, CONFIDENCE):
-                        reasons[candidate] = f"breaks the constraint {constraint.text}"
-        self._bar(reasons)
+                        exits[candidate] = Exit("constraint", (constraint.text,))
+        if exits:
+            yield Bar(exits)
 
-    def broken_on_average(self, candidates: list[int]) -> dict[int, str]:
+    def violations(self) -> dict[int, Exit]:
+        """The candidates that are outside a bound on average, however narrowly."""
         return {
-            candidate: f"breaks the constraint {constraint.text}"
-            for constraint in self._ledger.scenario.constraints
-            for candidate in candidates
-            if sum(self._excesses[constraint, candidate].values()) > 0
+            candidate: Exit("constraint", (constraint.text,))
+            for constraint in self._runs.scenario.constraints
+            for candidate in range(len(self._runs.candidates))
+            if sum(self._excesses.get((constraint, candidate), {}).values()) > 0
         }

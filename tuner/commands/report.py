@@ -1,0 +1,42 @@
+"""`tune report`."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from tuner.errors import InputError, TuneError
+from tuner.journal.writer import lock
+from tuner.report.html import render
+from tuner.report.html.folder import Folder, open_folder
+from tuner.results.exports import write_files
+from tuner.results.folder import REPORT, RESULT
+
+
+def run_report(path: Path, output: Path | None = None) -> Path:
+    """Gives the page's path."""
+    output = output or path / REPORT
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError("the report is one HTML file", "Give a name that ends in .html.", output)
+    folder = open_folder(path)
+    _restore_lost_files(folder)
+    page = render(folder)
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(page, encoding="utf-8")
+    except OSError as error:
+        remedy = "Choose another place with --output."
+        raise InputError(f"cannot be written ({error.strerror})", remedy, output) from None
+    return output
+
+
+def _restore_lost_files(folder: Folder) -> None:
+    """The page points to them. A folder that is in use or read-only is left as it is."""
+    records = folder.records
+    has_result = records.race or "." in records.validations
+    if has_result and not (folder.path / RESULT).exists():
+        with suppress(TuneError):
+            held = lock(folder.path)
+            try:
+                write_files(folder.path, records)
+            finally:
+                os.close(held)

@@ -1,0 +1,1 @@
+"""Checks on a race for what costs do not show."""
