@@ -32,7 +32,7 @@ class LocalRunner:
             slot, ticket = key.data
             self._busy.unregister(slot)
             results.append((ticket, slot.receive()))
-            if slot.is_alive:
+            if slot.is_open:
                 self._idle.append(slot)
         return results
 

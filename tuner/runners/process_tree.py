@@ -5,12 +5,14 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import psutil
 
+KILL_WAIT_S = 10.0  # a process may be stuck in the kernel, or belong to another user
 _PR_SET_CHILD_SUBREAPER = 36
 _HAS_CHILD_LISTS = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 RSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -20,6 +22,14 @@ def adopt_orphans() -> None:
     """Orphans become our children, even after setsid, so that we can count and kill them."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def has_children() -> bool:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return False
+    return True
 
 
 class ProcessTree:
@@ -69,36 +79,70 @@ class ProcessTree:
         """Signal each process once: some solvers give up without a word on a second SIGTERM."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.leader, signal_number)
-        for pid in _descendants():
+        for pid in _descendants(os.getpid()):
             with suppress(ProcessLookupError, PermissionError):
                 if os.getpgid(pid) != self.leader:
                     os.kill(pid, signal_number)
 
     def kill(self) -> None:
+        """Returns when all are gone, or after KILL_WAIT_S."""
         if sys.platform != "linux":  # orphans are not ours here, but most stay in the group
             self.send(signal.SIGKILL)
-        while self.reap():
+        deadline = time.monotonic() + KILL_WAIT_S
+        while self.reap() and time.monotonic() < deadline:
             self.send(signal.SIGKILL)
             time.sleep(0.001)
 
 
-def kill_session(session: int) -> None:
-    """Clean up after a supervisor that was itself killed."""
+def kill_sessions(leaders: Collection[int]) -> None:
+    """Kill the members of these sessions and their descendants, and wait until they are dead.
+
+    The leaders must not have been reaped, or their ids might be those of strangers by now.
+    """
     import psutil
 
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if os.getsid(process.pid) == session:
-                for member in (process, *process.children(recursive=True)):
-                    member.kill()
+    deadline = time.monotonic() + KILL_WAIT_S
+    sessions, empty_scans = set(leaders), 0
+    # One scan can miss a process that forks and exits just then.
+    while empty_scans < 2 and time.monotonic() < deadline:
+        members = [pid for pid in psutil.pids() if _session(pid) in sessions and is_alive(pid)]
+        doomed = set(members).union(*map(_descendants, members))
+        # A descendant may have started a session, where its own children will stay as orphans.
+        sessions = {*leaders, *filter(None, map(_session, doomed))}
+        for pid in doomed:
+            with suppress(OSError):  # by group, which also reaches a child that is just forked
+                os.killpg(os.getpgid(pid), signal.SIGKILL)
+        empty_scans = 0 if members else empty_scans + 1
+        if members:
+            time.sleep(0.001)
 
 
-def _descendants() -> list[int]:
+def is_alive(pid: int) -> bool:
+    """A zombie is dead, unless it is only the first of several threads. Reaps nothing."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def _session(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
+
+
+def _descendants(root: int) -> list[int]:
     if not _HAS_CHILD_LISTS:  # psutil reads every process of the machine, which is far slower
         import psutil
 
-        return [child.pid for child in psutil.Process().children(recursive=True)]
-    found = [os.getpid()]
+        with suppress(psutil.Error):
+            return [child.pid for child in psutil.Process(root).children(recursive=True)]
+        return []
+    found = [root]
     for pid in found:
         with suppress(OSError):
             for thread in os.listdir(f"/proc/{pid}/task"):
@@ -111,7 +155,7 @@ def _processes() -> list["psutil.Process"]:
     import psutil
 
     processes = []
-    for pid in _descendants():
+    for pid in _descendants(os.getpid()):
         with suppress(psutil.Error):
             processes.append(psutil.Process(pid))
     return processes

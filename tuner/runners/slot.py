@@ -3,12 +3,13 @@
 import pickle
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from typing import Any
 
 from tuner.errors import InputError
 from tuner.runners.messages import Harness, Request, RunOutcome
-from tuner.runners.process_tree import kill_session
+from tuner.runners.process_tree import is_alive, kill_sessions
 
 _LOST = (EOFError, OSError, pickle.UnpicklingError)
 _EXIT_WAIT_S = 2.0
@@ -28,7 +29,8 @@ class Slot:
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
-        self.is_alive = True
+        self.pid = self._process.pid
+        self.is_open = True
         self._write(harness)
 
     def fileno(self) -> int:
@@ -44,21 +46,22 @@ class Slot:
         self._write(request)
 
     def receive(self) -> RunOutcome:
-        return self._read(RunOutcome("failed", reason="its supervisor was killed", output=""))
+        """When this returns, nothing that the run started is alive, if it can be killed at all."""
+        lost = RunOutcome("failed", reason="its supervisor was killed", output="")
+        outcome, has_leftovers = self._read((lost, False))
+        if has_leftovers:  # or every later run would wait for them, and be charged their time
+            close_all([self])
+        return outcome
 
     def hang_up(self) -> None:
-        """Makes the supervisor kill its solver and exit. Safe to call from another thread."""
+        """Makes the supervisor kill its solver and exit."""
+        self.is_open = False
         with suppress(OSError):
             self._requests.close()
 
-    def close(self) -> None:
-        self.is_alive = False
-        self.hang_up()
+    def reap(self) -> None:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_EXIT_WAIT_S)
-        if self._process.returncode != 0:
-            kill_session(self._process.pid)
-            self._process.wait()
         self._replies.close()
 
     def _write(self, message: Harness | Request) -> None:
@@ -70,12 +73,20 @@ class Slot:
         try:
             return pickle.load(self._replies)
         except _LOST:
-            self.close()
+            close_all([self])
             return if_lost
 
 
 def close_all(slots: list[Slot]) -> None:
-    for slot in slots:  # all at once, then wait for each
-        slot.hang_up()
+    """End the supervisors, and whatever one that was killed or is stuck has left behind."""
+    if not (slots := [slot for slot in slots if slot.is_open]):
+        return
     for slot in slots:
-        slot.close()
+        slot.hang_up()
+    deadline = time.monotonic() + _EXIT_WAIT_S
+    for slot in slots:
+        while is_alive(slot.pid) and time.monotonic() < deadline:
+            time.sleep(0.001)
+    kill_sessions([slot.pid for slot in slots])
+    for slot in slots:
+        slot.reap()

@@ -19,7 +19,7 @@ from typing import Any
 from tuner.runners import function
 from tuner.runners.judge import judge
 from tuner.runners.messages import SCRATCH, Harness, Request, RunOutcome
-from tuner.runners.process_tree import adopt_orphans
+from tuner.runners.process_tree import adopt_orphans, has_children
 from tuner.runners.watch import Watch
 
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
@@ -40,7 +40,8 @@ class Supervisor:
         problem = self._prepare()
         self._reply(problem)
         while problem is None:
-            self._reply(self._run(pickle.load(self.requests)))
+            outcome = self._run(pickle.load(self.requests))
+            self._reply((outcome, has_children()))
 
     def _reply(self, message: object) -> None:
         self.replies.write(pickle.dumps(message))

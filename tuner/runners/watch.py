@@ -48,9 +48,9 @@ class Watch:
             tree.kill()
         while self._open and not self._is_flooded() and self._read(self._open, 0):
             pass
-        assert tree.exit_code is not None
+        exit_code = -signal.SIGKILL if tree.exit_code is None else tree.exit_code
         exceeded = exceeded or self._exceeded_unseen(wall_s)
-        return Ending(tree.exit_code, exceeded, tree.cpu_s, wall_s, list(self._outputs.values()))
+        return Ending(exit_code, exceeded, tree.cpu_s, wall_s, list(self._outputs.values()))
 
     def _until_exit_or_limit(self) -> str | None:
         next_check = self._started + self._pause_s(0.0)

@@ -66,10 +66,10 @@ class Station:
             answer.register(slot, select.POLLIN)
             while not answer.poll(LOOK_S * 1000):
                 if not is_wanted():
-                    slot.close()
+                    close_all([slot])
                     return None
             result = slot.receive()
-            self._keep([slot] if slot.is_alive else [])
+            self._keep([slot] if slot.is_open else [])
             return result
         finally:
             with self._lock:
