@@ -3,12 +3,13 @@
 import json
 import re
 import signal
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from tuner.runners.messages import Harness, Request, RunOutcome
-from tuner.runners.watch import MAX_OUTPUT_BYTES, Ending
+from tuner.runners.messages import Request, RunOutcome, RunSettings
+from tuner.runners.monitor import MAX_OUTPUT_BYTES, FinishedRun
 
 TAIL_BYTES = 4000
 MAX_JSON_MISSES = 1000  # each broken object costs a pass over the output
@@ -33,33 +34,34 @@ class _Unusable(Exception):
         self.status = status
 
 
-def judge(harness: Harness, request: Request, ending: Ending) -> RunOutcome:
-    stdout, stderr = (_CARRIAGE_RETURN.sub(b"\n", output) for output in ending.outputs[:2])
-    result = RunOutcome("ok", None, ending.cpu_s, ending.wall_s)
-    if ending.exceeded == "time" and request.is_cap:
-        return result._replace(status="capped")
+def read_outcome(settings: RunSettings, request: Request, run: FinishedRun) -> RunOutcome:
+    """The run's status and numbers; if it has no cost, also the reason and its last output."""
+    stdout, stderr = (_CARRIAGE_RETURN.sub(b"\n", output) for output in run.outputs[:2])
+    outcome = RunOutcome("ok", None, run.cpu_s, run.wall_s)
+    if run.exceeded == "time" and request.is_cap:
+        return outcome._replace(status="capped")
     try:
-        if ending.exceeded:
-            status, reason = _LIMITS[ending.exceeded]
-            result = result._replace(status=status, reason=reason)
-            if status == "timeout" and harness.keeps_last_cost:
+        if run.exceeded:
+            status, reason = _LIMITS[run.exceeded]
+            outcome = outcome._replace(status=status, reason=reason)
+            if status == "timeout" and settings.keeps_last_cost:
                 # The last line may have been cut in the middle of a number.
                 whole_lines = [text[: text.rfind(b"\n") + 1] for text in (stdout, stderr)]
                 with suppress(_Unusable):
-                    result = _read_command(harness, result, whole_lines)
+                    outcome = _read_command(settings, outcome, whole_lines)
         else:
-            _check_exit(ending.exit_code, harness.success_codes, stderr if request.call else b"")
+            _check_exit(run.exit_code, settings.success_codes, stderr if request.call else b"")
             if request.call:
-                result = _read_returned(harness, result, bytes(ending.outputs[2]))
+                outcome = _read_returned(settings, outcome, bytes(run.outputs[2]))
             else:
-                read = _read_command(harness, result, [stdout, stderr])
-                _check_reported_time(harness, request, read)
-                result = read
+                read = _read_command(settings, outcome, [stdout, stderr])
+                _check_reported_time(settings, request, read)
+                outcome = read
     except _Unusable as why:
-        result = result._replace(status=why.status, reason=str(why))
-    if result.cost is None or request.wants_output:
-        result = result._replace(output=_tail("stdout", stdout) + _tail("stderr", stderr))
-    return result
+        outcome = outcome._replace(status=why.status, reason=str(why))
+    if outcome.cost is None or request.wants_output:
+        outcome = outcome._replace(output=_tail("stdout", stdout) + _tail("stderr", stderr))
+    return outcome
 
 
 def _check_exit(code: int, success_codes: tuple[int, ...], traceback: bytes) -> None:
@@ -79,46 +81,50 @@ def _check_success(pattern: str, streams: list[bytes]) -> None:
             raise _Unusable(f"it reported a {status}", status)
 
 
-def _check_reported_time(harness: Harness, request: Request, result: RunOutcome) -> None:
-    if harness.cost[0] != "seconds" or result.cost is None:
+def _check_reported_time(settings: RunSettings, request: Request, outcome: RunOutcome) -> None:
+    if settings.cost[0] != "seconds" or outcome.cost is None:
         return
-    if result.cost < 0:  # many wrappers print -1 for a time that they could not read
-        raise _Unusable(f"it reported a run time of {result.cost:g} s")
-    if request.limit_s and not request.is_cap and result.cost >= request.limit_s:
+    if outcome.cost < 0:  # many wrappers print -1 for a time that they could not read
+        raise _Unusable(f"it reported a run time of {outcome.cost:g} s")
+    if request.limit_s and not request.is_cap and outcome.cost >= request.limit_s:
         raise _Unusable("the time that it reported reaches the time limit", "timeout")
 
 
-def _read_command(harness: Harness, result: RunOutcome, streams: list[bytes]) -> RunOutcome:
-    if harness.success:
-        _check_success(harness.success, streams)
-    answer = _last_capture(harness.answer, streams) if harness.answer else None
-    return _with_numbers(harness, result, streams, harness.cost, answer)
+def _read_command(settings: RunSettings, outcome: RunOutcome, streams: list[bytes]) -> RunOutcome:
+    if settings.success:
+        _check_success(settings.success, streams)
+    answer = _last_capture(settings.answer, streams) if settings.answer else None
+    return _with_numbers(settings, outcome, streams, settings.cost, answer)
 
 
-def _read_returned(harness: Harness, result: RunOutcome, reply: bytes) -> RunOutcome:
+def _read_returned(settings: RunSettings, outcome: RunOutcome, reply: bytes) -> RunOutcome:
     if not reply:
         raise _Unusable("the function ended the process instead of returning")
-    cost = ("json", "cost") if harness.cost[0] == "number" else harness.cost
-    return _with_numbers(harness, result, [reply], cost, _last_json_value("answer", [reply]))
+    cost = ("json", "cost") if settings.cost[0] == "number" else settings.cost
+    return _with_numbers(settings, outcome, [reply], cost, _last_json_value("answer", [reply]))
 
 
 def _with_numbers(
-    harness: Harness, result: RunOutcome, streams: list[bytes], cost: tuple[str, str], answer: Any
+    settings: RunSettings,
+    outcome: RunOutcome,
+    streams: list[bytes],
+    cost: tuple[str, str],
+    answer: Any,
 ) -> RunOutcome:
     def number(name: str, kind: str, argument: str) -> float:
         if kind in ("time", "wall_time"):
-            return round(result.cpu_s if kind == "time" else result.wall_s, 6)
-        found = _FINDERS[kind](argument, streams)
-        if found is None:
-            raise _Unusable(f"it gave no {name} ({_WANTED[kind]}{argument})")
+            return round(outcome.cpu_s if kind == "time" else outcome.wall_s, 6)
+        find, if_missing = _FINDERS[kind]
+        if (found := find(argument, streams)) is None:
+            raise _Unusable(f"it gave no {name} ({if_missing}{argument})")
         with suppress(ValueError, TypeError, OverflowError):
             if abs(value := float(found)) < MAX_MAGNITUDE:
                 return value
         raise _Unusable(f"its {name} is {str(found)[:60]!r}, not a finite number below 1e100")
 
-    return result._replace(
+    return outcome._replace(
         cost=number("cost", *cost),
-        measures={name: number(name, *how) for name, how in harness.measures.items()} or None,
+        measures={name: number(name, *how) for name, how in settings.measures.items()} or None,
         answer=None if answer is None else str(answer).strip()[:200],
     )
 
@@ -131,11 +137,8 @@ def _last_number(_: str, streams: list[bytes]) -> str | None:
 def _last_match(pattern: str, streams: list[bytes]) -> re.Match[bytes] | None:
     """Stdout goes before stderr."""
     for text in streams:
-        last = None
-        for last in re.finditer(pattern.encode(), text, re.MULTILINE):  # noqa: B007
-            pass
-        if last:
-            return last
+        if last := deque(re.finditer(pattern.encode(), text, re.MULTILINE), maxlen=1):
+            return last[0]
     return None
 
 
@@ -165,16 +168,10 @@ def _last_json_value(key: str, streams: list[bytes]) -> Any:
 
 
 _FINDERS = {
-    "number": _last_number,
-    "regex": _last_capture,
-    "seconds": _last_capture,
-    "json": _last_json_value,
-}
-_WANTED = {
-    "number": "no line of stdout is only a number",
-    "regex": "nothing matches ",
-    "seconds": "nothing matches ",
-    "json": "no value for ",
+    "number": (_last_number, "no line of stdout is only a number"),
+    "regex": (_last_capture, "nothing matches "),
+    "seconds": (_last_capture, "nothing matches "),
+    "json": (_last_json_value, "no value for "),
 }
 
 

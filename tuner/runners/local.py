@@ -5,7 +5,7 @@ import selectors
 from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
 from tuner.runners.requests import RequestBuilder
-from tuner.runners.slot import Slot, close_all
+from tuner.runners.slot import Slot, close_all, start_slots
 from tuner.scenario.model import Scenario
 
 
@@ -21,20 +21,22 @@ class LocalRunner:
 
     def submit(self, ticket: int, job: Job) -> None:
         if not self._idle:
-            self._start_supervisors()
+            settings = self._builder.settings()
+            with self._solver_node.blamed():
+                self._idle = start_slots(settings, self.slots - len(self._busy.get_map()))
         slot = self._idle.pop()
         self._busy.register(slot, selectors.EVENT_READ, (slot, ticket))
         slot.send(self._builder.request(job))
 
     def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
-        results = []
+        outcomes = []
         for key, _ in self._busy.select(timeout_s):
             slot, ticket = key.data
             self._busy.unregister(slot)
-            results.append((ticket, slot.receive()))
+            outcomes.append((ticket, slot.receive()))
             if slot.is_open:
                 self._idle.append(slot)
-        return results
+        return outcomes
 
     def abandon(self) -> None:
         close_all([self._busy.unregister(fd).data[0] for fd in list(self._busy.get_map())])
@@ -43,11 +45,3 @@ class LocalRunner:
         self.abandon()
         close_all(self._idle)
         self._idle = []
-
-    def _start_supervisors(self) -> None:
-        harness = self._builder.harness()
-        for _ in range(self.slots - len(self._busy.get_map())):
-            self._idle.append(Slot(harness))
-        with self._solver_node.blamed():
-            for slot in self._idle:
-                slot.confirm_ready()

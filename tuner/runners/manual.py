@@ -7,6 +7,8 @@ from tuner.runners.protocol import Job
 
 
 class ManualRunner:
+    """The caller moves tickets from `unclaimed` to `claimed`, and adds to `answers`."""
+
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self.unclaimed: deque[tuple[int, Job]] = deque()

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 
-class Harness(NamedTuple):
+class RunSettings(NamedTuple):
     """What all runs of a scenario share."""
 
     folder: str

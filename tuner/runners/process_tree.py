@@ -7,10 +7,8 @@ import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import psutil
+import psutil
 
 KILL_WAIT_S = 10.0  # a process may be stuck in the kernel, or belong to another user
 _PR_SET_CHILD_SUBREAPER = 36
@@ -62,8 +60,6 @@ class ProcessTree:
 
     def sample(self, memory_limit_bytes: int | None) -> bool:
         """Update `cpu_s`. True if the tree holds more memory than the limit."""
-        import psutil
-
         processes, cpu_s, resident = _processes(), self._reaped_cpu_s, 0
         # Parents are read before their children, so one that is reaped meanwhile counts once.
         for process in processes:
@@ -99,8 +95,6 @@ def kill_sessions(leaders: Collection[int]) -> None:
 
     The leaders must not have been reaped, or their ids might be those of strangers by now.
     """
-    import psutil
-
     deadline = time.monotonic() + KILL_WAIT_S
     sessions, empty_scans = set(leaders), 0
     # One scan can miss a process that forks and exits just then.
@@ -119,8 +113,6 @@ def kill_sessions(leaders: Collection[int]) -> None:
 
 def is_alive(pid: int) -> bool:
     """A zombie is dead, unless it is only the first of several threads. Reaps nothing."""
-    import psutil
-
     try:
         process = psutil.Process(pid)
         return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
@@ -137,8 +129,6 @@ def _session(pid: int) -> int | None:
 
 def _descendants(root: int) -> list[int]:
     if not _HAS_CHILD_LISTS:  # psutil reads every process of the machine, which is far slower
-        import psutil
-
         with suppress(psutil.Error):
             return [child.pid for child in psutil.Process(root).children(recursive=True)]
         return []
@@ -151,9 +141,7 @@ def _descendants(root: int) -> list[int]:
     return list(dict.fromkeys(found[1:]))
 
 
-def _processes() -> list["psutil.Process"]:
-    import psutil
-
+def _processes() -> list[psutil.Process]:
     processes = []
     for pid in _descendants(os.getpid()):
         with suppress(psutil.Error):
@@ -161,10 +149,8 @@ def _processes() -> list["psutil.Process"]:
     return processes
 
 
-def _unshared_bytes(processes: list["psutil.Process"]) -> int:
+def _unshared_bytes(processes: list[psutil.Process]) -> int:
     """Resident memory, counting once the pages that forked processes share."""
-    import psutil
-
     total = 0
     for process in processes:
         with suppress(psutil.Error):

@@ -11,6 +11,8 @@ LOST = "lost"  # the status of a job whose kind of host is gone; it says nothing
 
 
 class Job(NamedTuple):
+    """A run to be made. With `cap_s` it is stopped early, and gives only a lower bound."""
+
     candidate_id: str
     candidate: Candidate
     instance: Instance
@@ -22,6 +24,8 @@ class Job(NamedTuple):
 
 
 class Runner(Protocol):
+    """The caller gives each job a ticket, a number that comes back with its outcome."""
+
     @property
     def slots(self) -> int:
         """How many jobs can run at once just now."""

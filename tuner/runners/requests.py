@@ -7,7 +7,7 @@ from functools import cache
 from pickle import PicklingError
 
 from tuner.errors import InputError
-from tuner.runners.messages import SCRATCH, Harness, Request
+from tuner.runners.messages import SCRATCH, Request, RunSettings
 from tuner.runners.protocol import Job
 from tuner.scenario.model import Scenario
 from tuner.scenario.template import fill, placeholders
@@ -18,6 +18,8 @@ _names_in = cache(placeholders)
 
 
 class RequestBuilder:
+    """Fills a scenario's templates: once for all runs (`settings`), and for each (`request`)."""
+
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._solver = scenario, scenario.solver
         self._used = self._solver.placeholders
@@ -27,7 +29,7 @@ class RequestBuilder:
             for number, instance in enumerate(scenario.instances + scenario.test_instances, 1)
         }
 
-    def harness(self) -> Harness:
+    def settings(self) -> RunSettings:
         solver, limits = self._solver, self._scenario.limits
         pickled = None
         if solver.function:
@@ -38,7 +40,7 @@ class RequestBuilder:
             except (TypeError, PicklingError) as error:
                 remedy = "Create that object inside the function, or use tuner.Race."
                 raise InputError(f"the function cannot go to a worker ({error})", remedy) from None
-        return Harness(
+        return RunSettings(
             folder=str(self._solver.workdir),
             python=solver.python,
             pickled_function=pickled,
@@ -68,8 +70,8 @@ class RequestBuilder:
         if solver.config_file:
             name, text = solver.config_file
             lines = [line for line in text.splitlines(True) if not _names_in(line) & unset]
-            settings = "\n".join(map(" ".join, self._parameter_words(passed)))
-            files[name] = fill("".join(lines), values | {"params": settings})
+            params = "\n".join(map(" ".join, self._parameter_words(passed)))
+            files[name] = fill("".join(lines), values | {"params": params})
         call = (as_python(passed), job.instance.argument, job.seed, limit_s)
         is_cap = job.cap_s is not None and (limit_s is None or job.cap_s < limit_s)
         return Request(
@@ -78,12 +80,12 @@ class RequestBuilder:
             files=files,
             needs_scratch=bool(files) or "scratch" in self._used,
             call=call if solver.python else None,
-            limit_s=job.cap_s if is_cap else limit_s and limit_s + self.grace_s(limit_s),
+            limit_s=job.cap_s if is_cap else limit_s and limit_s + self._grace_s(limit_s),
             is_cap=is_cap,
             wants_output=job.wants_output,
         )
 
-    def grace_s(self, limit_s: float) -> float:
+    def _grace_s(self, limit_s: float) -> float:
         """A solver that watches the clock itself needs a moment to stop and print."""
         if self._solver.cost_is_time:
             return 0.0
@@ -104,8 +106,8 @@ class RequestBuilder:
             argv = [sys.executable, "-c", _readable(f"{code}{request.call!r})")]
         elif "/" not in self._solver.command[0]:
             argv = [self._solver.command[0] if self._is_on_path() else argv[0], *argv[1:]]
-        settings = [f"{name}={text}" for name, text in (self.harness().env | request.env).items()]
-        steps = [_quote_all(["env", *settings, *argv] if settings else argv)]
+        variables = [f"{name}={text}" for name, text in (self.settings().env | request.env).items()]
+        steps = [_quote_all(["env", *variables, *argv] if variables else argv)]
         for name, text in request.files.items():
             steps.insert(0, f"{_quote_all(['printf', '%s', text])} > {_quote(f'{SCRATCH}/{name}')}")
         if request.needs_scratch:
@@ -127,6 +129,7 @@ class RequestBuilder:
         return any(n and not os.path.isabs(n) and os.path.exists(folder / n) for n in names)
 
     def _passed_and_limit(self, job: Job) -> tuple[Candidate, float | None]:
+        """The values that the solver is given, and its time limit; the effort may set either."""
         passed, limit_s = self._solver.options | job.candidate, self._scenario.limits.time_s
         if effort := self._scenario.effort:
             value = effort.values[-1] if job.effort is None else job.effort

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from tuner.errors import InputError
-from tuner.runners.messages import Harness, Request, RunOutcome
+from tuner.runners.messages import Request, RunOutcome, RunSettings
 from tuner.runners.process_tree import is_alive, kill_sessions
 
 _LOST = (EOFError, OSError, pickle.UnpicklingError)
@@ -16,10 +16,10 @@ _EXIT_WAIT_S = 2.0
 
 
 class Slot:
-    """Starts at once. The supervisor speaks first: call `confirm_ready` before `send`."""
+    """A supervisor process, which makes one run at a time. Get one from `start_slots`."""
 
-    def __init__(self, harness: Harness) -> None:
-        self._harness = harness
+    def __init__(self, settings: RunSettings) -> None:
+        self._settings = settings
         # Its own session keeps Ctrl-C away from it, and lets it outlive a killed process group.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "tuner.runners.supervisor"],
@@ -31,16 +31,19 @@ class Slot:
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self.pid = self._process.pid
         self.is_open = True
-        self._write(harness)
+        self._write(settings)
 
     def fileno(self) -> int:
         """Readable when there is an answer."""
         return self._replies.fileno()
 
     def confirm_ready(self) -> None:
+        """Waits until the supervisor has loaded the solver."""
         if problem := self._read("the process died"):
             remedy = "Check the name, and that its packages are installed beside tune."
-            raise InputError(f"cannot load {self._harness.python or 'a worker'}: {problem}", remedy)
+            raise InputError(
+                f"cannot load {self._settings.python or 'a worker'}: {problem}", remedy
+            )
 
     def send(self, request: Request) -> None:
         self._write(request)
@@ -53,7 +56,7 @@ class Slot:
             close_all([self])
         return outcome
 
-    def hang_up(self) -> None:
+    def ask_to_exit(self) -> None:
         """Makes the supervisor kill its solver and exit."""
         self.is_open = False
         with suppress(OSError):
@@ -64,7 +67,7 @@ class Slot:
             self._process.wait(_EXIT_WAIT_S)
         self._replies.close()
 
-    def _write(self, message: Harness | Request) -> None:
+    def _write(self, message: RunSettings | Request) -> None:
         with suppress(BrokenPipeError):  # the next read finds the supervisor gone
             self._requests.write(pickle.dumps(message))
             self._requests.flush()
@@ -77,12 +80,25 @@ class Slot:
             return if_lost
 
 
+def start_slots(settings: RunSettings, count: int) -> list[Slot]:
+    """They start side by side, and are ready on return. InputError if the solver cannot load."""
+    slots: list[Slot] = []
+    try:
+        slots.extend(Slot(settings) for _ in range(count))
+        for slot in slots:
+            slot.confirm_ready()
+    except BaseException:
+        close_all(slots)
+        raise
+    return slots
+
+
 def close_all(slots: list[Slot]) -> None:
     """End the supervisors, and whatever one that was killed or is stuck has left behind."""
     if not (slots := [slot for slot in slots if slot.is_open]):
         return
     for slot in slots:
-        slot.hang_up()
+        slot.ask_to_exit()
     deadline = time.monotonic() + _EXIT_WAIT_S
     for slot in slots:
         while is_alive(slot.pid) and time.monotonic() < deadline:

@@ -1,7 +1,7 @@
 """A small, long-lived process that runs one solver at a time.
 
-It reads a pickled Harness and then Requests from stdin, and answers on stdout. When stdin closes,
-even because the tuner was killed, it kills whatever is running and exits.
+It reads pickled RunSettings and then Requests from stdin, and answers on stdout. When stdin
+closes, even because the tuner was killed, it kills whatever is running and exits.
 """
 
 import gc
@@ -17,23 +17,25 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from tuner.runners import function
-from tuner.runners.judge import judge
-from tuner.runners.messages import SCRATCH, Harness, Request, RunOutcome
+from tuner.runners.judge import read_outcome
+from tuner.runners.messages import SCRATCH, Request, RunOutcome, RunSettings
+from tuner.runners.monitor import RunMonitor
 from tuner.runners.process_tree import adopt_orphans, has_children
-from tuner.runners.watch import Watch
 
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 _DEFAULT_SIGNALS = (*_ENDING_SIGNALS, signal.SIGCHLD, signal.SIGPIPE, signal.SIGXFSZ)
 
 
 class Supervisor:
+    """Answers the settings with a problem or None, and a request with (outcome, has leftovers)."""
+
     def __init__(self) -> None:
         # Move the pipes aside, so that no solver and no import can read or write them.
         self.requests, self.replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         null = os.open(os.devnull, os.O_RDWR)
         for standard in range(3):
             os.dup2(null, standard)
-        self.harness: Harness = pickle.load(self.requests)
+        self.settings: RunSettings = pickle.load(self.requests)
         self.solve: Callable[..., Any] | None = None
 
     def serve(self) -> None:
@@ -50,13 +52,13 @@ class Supervisor:
     def _prepare(self) -> str | None:
         """What went wrong, if anything."""
         try:
-            os.chdir(self.harness.folder)
-            os.environ.update(self.harness.env)
-            sys.path[:0] = self.harness.import_path
-            if self.harness.pickled_function:
-                self.solve = pickle.loads(self.harness.pickled_function)
-            elif self.harness.python:
-                self.solve = function.find(self.harness.python)
+            os.chdir(self.settings.folder)
+            os.environ.update(self.settings.env)
+            sys.path[:0] = self.settings.import_path
+            if self.settings.pickled_function:
+                self.solve = pickle.loads(self.settings.pickled_function)
+            elif self.settings.python:
+                self.solve = function.find(self.settings.python)
         except (Exception, SystemExit) as error:
             return "".join(traceback.format_exception_only(error)).strip()
         self.environment = dict(os.environb)
@@ -75,12 +77,12 @@ class Supervisor:
             try:
                 if request.needs_scratch:
                     request = _with_scratch(request, cleanup)
-                readers, writers = zip(
-                    *(os.pipe() for _ in range(2 + bool(self.solve))), strict=True
-                )
+                pipes = [os.pipe() for _ in range(3 if self.solve else 2)]  # the third: its return
+                readers, writers = zip(*pipes, strict=True)
                 for reader in readers:
                     cleanup.callback(os.close, reader)
-                watch = Watch(self.harness, request.limit_s, self.requests.fileno(), self.wakeup)
+                tuner_pipe = self.requests.fileno()
+                monitor = RunMonitor(self.settings, request.limit_s, tuner_pipe, self.wakeup)
                 try:
                     pid = (self._fork if self.solve else self._spawn)(request, writers)
                 finally:
@@ -88,7 +90,7 @@ class Supervisor:
                         os.close(writer)
             except OSError as error:
                 return RunOutcome("failed", reason=f"it could not be started ({error})", output="")
-            return judge(self.harness, request, watch.until_done(pid, list(readers)))
+            return read_outcome(self.settings, request, monitor.until_done(pid, list(readers)))
 
     def _spawn(self, request: Request, writers: tuple[int, ...]) -> int:
         own = {os.fsencode(name): os.fsencode(text) for name, text in request.env.items()}

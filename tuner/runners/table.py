@@ -8,6 +8,8 @@ from tuner.scenario.model import Scenario
 
 
 class TableRunner:
+    """Applies the time limit and caps to the table's costs, if they are times."""
+
     slots = 1
 
     def __init__(self, scenario: Scenario) -> None:
@@ -22,7 +24,7 @@ class TableRunner:
 
     def submit(self, ticket: int, job: Job) -> None:
         cost = self._costs.item(self._rows[job.instance.name], self._columns[job.candidate_id])
-        self._done.append((ticket, self._result(cost, job.cap_s or inf)))
+        self._done.append((ticket, self._outcome(cost, job.cap_s or inf)))
 
     def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         done, self._done = self._done, []
@@ -33,7 +35,7 @@ class TableRunner:
 
     close = abandon
 
-    def _result(self, cost: float, cap_s: float) -> RunOutcome:
+    def _outcome(self, cost: float, cap_s: float) -> RunOutcome:
         if cost == inf:
             return RunOutcome("failed", reason="the table records a failure")
         if not self._cost_is_time:

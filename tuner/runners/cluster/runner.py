@@ -37,9 +37,9 @@ class ClusterRunner:
         self._cluster, self._on_note = cluster, on_note
         self._most_slots = scenario.workers if "workers" in scenario.nodes else None
         self._builder = RequestBuilder(scenario)
-        self._harness = self._builder.harness()
+        self._settings = self._builder.settings()
         files = [i.argument for i in scenario.instances + scenario.test_instances if i.is_file]
-        self._needs = needs_of(self._harness.folder, code_files, files)
+        self._needs = needs_of(self._settings.folder, code_files, files)
         self._roster, self._speeds = Roster(), SpeedWatch()
         self._census: Census = {}
         self._greeted: set[str] = set()
@@ -135,7 +135,7 @@ class ClusterRunner:
         for address in census.keys() - self._greeted:
             self._greeted.add(address)
             slots = min(census[address].threads, self._most_slots or census[address].threads)
-            [number] = self._link.call(address, station.greet, (self._harness, self._needs, slots))
+            [number] = self._link.call(address, station.greet, (self._settings, self._needs, slots))
             self._greetings[number] = address
         if self._fleet:
             self._fleet.replace_lost([member.name for member in census.values()])

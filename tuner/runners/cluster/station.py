@@ -20,8 +20,8 @@ from distributed.core import Status
 from tuner.errors import InputError
 from tuner.runners.cluster.inspection import Needs, first_problem
 from tuner.runners.kind import host_kind
-from tuner.runners.messages import Harness, Request, RunOutcome
-from tuner.runners.slot import Slot, close_all
+from tuner.runners.messages import Request, RunOutcome, RunSettings
+from tuner.runners.slot import close_all, start_slots
 
 LOOK_S = 0.25  # how soon a run that nobody wants any more is killed
 IDLE_S = 120.0  # a killed tuner cannot dismiss its supervisors, so they leave when unused
@@ -35,22 +35,14 @@ class Greeting(NamedTuple):
 
 
 class Station:
-    def __init__(self, harness: Harness) -> None:
-        self._harness = harness
+    """One race's supervisors on this worker. Several threads may `run` at once."""
+
+    def __init__(self, settings: RunSettings, size: int) -> None:
+        self._settings = settings
         self._lock = threading.Lock()
-        self._idle: list[Slot] = []
+        self._idle = start_slots(settings, size)
         self._last_used = monotonic()
         self.running = 0
-
-    def start_supervisors(self, count: int) -> None:
-        slots = [Slot(self._harness) for _ in range(count)]
-        try:
-            for slot in slots:
-                slot.confirm_ready()
-        except InputError:
-            close_all(slots)
-            raise
-        self._keep(slots)
 
     def run(self, request: Request, is_wanted: Callable[[], bool]) -> RunOutcome | None:
         """None if the run was killed because it is no longer wanted."""
@@ -58,9 +50,7 @@ class Station:
             self.running += 1
             slot = self._idle.pop() if self._idle else None
         try:
-            if slot is None:
-                slot = Slot(self._harness)
-                slot.confirm_ready()
+            slot = slot or start_slots(self._settings, 1)[0]
             slot.send(request)
             answer = select.poll()
             answer.register(slot, select.POLLIN)
@@ -69,7 +59,10 @@ class Station:
                     close_all([slot])
                     return None
             result = slot.receive()
-            self._keep([slot] if slot.is_open else [])
+            with self._lock:
+                if slot.is_open:
+                    self._idle.append(slot)
+                self._last_used = monotonic()
             return result
         finally:
             with self._lock:
@@ -86,11 +79,6 @@ class Station:
             if not self.running and monotonic() > self._last_used + IDLE_S:
                 self.close_idle()
 
-    def _keep(self, slots: list[Slot]) -> None:
-        with self._lock:
-            self._idle += slots
-            self._last_used = monotonic()
-
 
 _stations: dict[str, Station] = {}  # by topic
 
@@ -101,17 +89,15 @@ def _turns(worker: Worker) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(worker.state.nthreads)
 
 
-def greet(topic: str, questions: dict[int, tuple[Harness, Needs, int]]) -> None:
+def greet(topic: str, questions: dict[int, tuple[RunSettings, Needs, int]]) -> None:
     """Check this host, and get ready for runs."""
-    [(number, (harness, needs, slots))] = questions.items()
-    station, problem = Station(harness), first_problem(needs)
-    if problem is None:
+    [(number, (settings, needs, slots))] = questions.items()
+    if (problem := first_problem(needs)) is None:
         try:
-            station.start_supervisors(slots)
+            station = _stations[topic] = Station(settings, slots)
         except InputError as error:
             problem = error.problem
         else:
-            _stations[topic] = station
             is_open = (lambda: _stations.get(topic) is station,)
             threading.Thread(target=station.close_when_unused, args=is_open, daemon=True).start()
     _answer(get_worker(), topic, number, Greeting(socket.gethostname(), host_kind(), problem))

@@ -8,16 +8,18 @@ from math import inf
 from time import monotonic
 from typing import NamedTuple
 
-from tuner.runners.messages import Harness
+from tuner.runners.messages import RunSettings
 from tuner.runners.process_tree import RSS_UNIT_BYTES, ProcessTree
 
 MAX_OUTPUT_BYTES = 128 * 2**20
 KILL_DELAY_S = 0.25  # between SIGTERM and SIGKILL
-LAST_WORDS_S = 2.0  # the same, for a solver that prints its cost on SIGTERM
+LAST_COST_DELAY_S = 2.0  # the same, for a solver that prints its cost on SIGTERM
 _CORES = os.cpu_count() or 1
 
 
-class Ending(NamedTuple):
+class FinishedRun(NamedTuple):
+    """How a solver's processes ended, before its output is read."""
+
     exit_code: int  # negative for a signal
     exceeded: str | None  # time, hang, memory or output
     cpu_s: float
@@ -25,17 +27,21 @@ class Ending(NamedTuple):
     outputs: list[bytearray]  # one for each pipe
 
 
-class Watch:
-    """`tuner_pipe` turns readable only when the tuner is gone; `wakeup` on every signal."""
+class RunMonitor:
+    """Its clock starts when it is made.
+
+    `tuner_pipe` turns readable only when the tuner is gone; `wakeup` on every signal.
+    """
 
     def __init__(
-        self, harness: Harness, limit_s: float | None, tuner_pipe: int, wakeup: int
+        self, settings: RunSettings, limit_s: float | None, tuner_pipe: int, wakeup: int
     ) -> None:
-        self._harness, self._limit_s = harness, limit_s or inf
+        self._settings, self._limit_s = settings, limit_s or inf
         self._tuner_pipe, self._wakeup = tuner_pipe, wakeup
         self._started = self._last_progress = monotonic()
 
-    def until_done(self, pid: int, pipes: list[int]) -> Ending:
+    def until_done(self, pid: int, pipes: list[int]) -> FinishedRun:
+        """Raises SystemExit if the tuner goes away, after killing the solver."""
         self._tree = tree = ProcessTree(pid)
         self._outputs = {pipe: bytearray() for pipe in pipes}
         self._open = list(pipes)
@@ -46,17 +52,17 @@ class Watch:
                 self._terminate()
         finally:
             tree.kill()
-        while self._open and not self._is_flooded() and self._read(self._open, 0):
+        while self._open and not self._printed_too_much() and self._read(self._open, 0):
             pass
         exit_code = -signal.SIGKILL if tree.exit_code is None else tree.exit_code
         exceeded = exceeded or self._exceeded_unseen(wall_s)
-        return Ending(exit_code, exceeded, tree.cpu_s, wall_s, list(self._outputs.values()))
+        return FinishedRun(exit_code, exceeded, tree.cpu_s, wall_s, list(self._outputs.values()))
 
     def _until_exit_or_limit(self) -> str | None:
         next_check = self._started + self._pause_s(0.0)
         while self._tree.exit_code is None:
-            self._pump(next_check - monotonic())
-            if self._is_flooded():
+            self._handle_events(next_check - monotonic())
+            if self._printed_too_much():
                 return "output"
             if self._tree.exit_code is None and (now := monotonic()) >= next_check:
                 if exceeded := self._check(now):
@@ -66,17 +72,17 @@ class Watch:
 
     def _pause_s(self, wall_s: float) -> float:
         """As long as the limit cannot be reached, even with every core busy."""
-        if self._harness.on_wall_clock:
+        if self._settings.on_wall_clock:
             safe_s = self._limit_s - wall_s
         else:
             safe_s = (self._limit_s - self._tree.cpu_s) / _CORES
-        return min(max(safe_s, 0.005), 0.05 if self._harness.memory_bytes else 0.25)
+        return min(max(safe_s, 0.005), 0.05 if self._settings.memory_bytes else 0.25)
 
     def _check(self, now: float) -> str | None:
         cpu_before_s, wall_s = self._tree.cpu_s, now - self._started
-        if self._tree.sample(self._harness.memory_bytes):
+        if self._tree.sample(self._settings.memory_bytes):
             return "memory"
-        if self._is_late(wall_s):
+        if self._is_over_time(wall_s):
             return "time"
         if self._tree.cpu_s > cpu_before_s:
             self._last_progress = now
@@ -87,25 +93,28 @@ class Watch:
 
     def _exceeded_unseen(self, wall_s: float) -> str | None:
         """A limit that was passed between two checks."""
-        if (limit := self._harness.memory_bytes) and self._tree.peak_bytes > limit:
+        if (limit := self._settings.memory_bytes) and self._tree.peak_bytes > limit:
             inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT_BYTES
             if self._tree.peak_bytes > inherited:
                 return "memory"
-        return "output" if self._is_flooded() else "time" if self._is_late(wall_s) else None
+        if self._printed_too_much():
+            return "output"
+        return "time" if self._is_over_time(wall_s) else None
 
-    def _is_late(self, wall_s: float) -> bool:
-        return (wall_s if self._harness.on_wall_clock else self._tree.cpu_s) > self._limit_s
+    def _is_over_time(self, wall_s: float) -> bool:
+        return (wall_s if self._settings.on_wall_clock else self._tree.cpu_s) > self._limit_s
 
-    def _is_flooded(self) -> bool:
+    def _printed_too_much(self) -> bool:
         return sum(map(len, self._outputs.values())) > MAX_OUTPUT_BYTES
 
     def _terminate(self) -> None:
         self._tree.send(signal.SIGTERM)
-        deadline = monotonic() + (LAST_WORDS_S if self._harness.keeps_last_cost else KILL_DELAY_S)
-        while self._tree.reap() and not self._is_flooded() and monotonic() < deadline:
-            self._pump(deadline - monotonic())
+        delay_s = LAST_COST_DELAY_S if self._settings.keeps_last_cost else KILL_DELAY_S
+        deadline = monotonic() + delay_s
+        while self._tree.reap() and not self._printed_too_much() and monotonic() < deadline:
+            self._handle_events(deadline - monotonic())
 
-    def _pump(self, timeout_s: float) -> None:
+    def _handle_events(self, timeout_s: float) -> None:
         ready = self._read([*self._open, self._wakeup, self._tuner_pipe], max(timeout_s, 0))
         if self._tuner_pipe in ready:
             raise SystemExit
