@@ -9,7 +9,7 @@ from distributed import Scheduler, Worker
 
 # Forking from a server that has imported Dask saves a second for each process.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["distributed", "tuner.runners.cluster.station"])
+_CONTEXT.set_forkserver_preload(["distributed", "tuner.runners.cluster.on_worker"])
 _LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 

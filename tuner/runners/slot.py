@@ -41,9 +41,8 @@ class Slot:
         """Waits until the supervisor has loaded the solver."""
         if problem := self._read("the process died"):
             remedy = "Check the name, and that its packages are installed beside tune."
-            raise InputError(
-                f"cannot load {self._settings.python or 'a worker'}: {problem}", remedy
-            )
+            solver = self._settings.python or "a worker"
+            raise InputError(f"cannot load {solver}: {problem}", remedy)
 
     def send(self, request: Request) -> None:
         self._write(request)

@@ -78,7 +78,7 @@ def test_dasks_own_keys_are_used_and_needed(project):
 
 
 def test_a_scheduler_that_is_not_there_is_bad_input(project, monkeypatch):
-    monkeypatch.setattr("tuner.runners.cluster.link.CONNECT_S", 0.2)
+    monkeypatch.setattr("tuner.runners.cluster.connection.CONNECT_S", 0.2)
     project.solver()
     project.scenario()
     with socket.socket() as deaf:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tuner.errors import InputError
-from tuner.runners.cluster.connect import choose_protocol
+from tuner.runners.cluster.connection import choose_protocol
 from tuner.scenario.cluster import read_cluster
 from tuner.scenario.load import load_scenario
 from tuner.scenario.node import python_node

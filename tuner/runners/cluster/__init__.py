@@ -1,1 +1,1 @@
-"""Run solvers on a Dask cluster. `station` and `inspection` are the parts that run on workers."""
+"""Run solvers on a Dask cluster. Only `on_worker` and `requirements` run on the workers."""

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from math import ceil
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import psutil
 
@@ -15,14 +15,9 @@ from tuner.scenario.cluster import Batch
 from tuner.scenario.node import Node
 
 
-class Launched(Protocol):
-    def has_ended(self) -> bool:
-        """True only if that is known."""
-
-    def stop(self) -> None: ...
-
-
 class LocalProcess:
+    """A worker on this machine, which starts at once."""
+
     def __init__(self, address: str, name: str, flags: list[str], slots: int, logs: Path) -> None:
         command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", address, *flags]
         command += ["--name", name, "--nthreads", str(slots), "--host", "127.0.0.1"]
@@ -41,6 +36,8 @@ class LocalProcess:
 
 
 class BatchJob:
+    """A worker in a batch job, which is submitted at once."""
+
     def __init__(
         self, address: str, name: str, flags: list[str], batch: Batch, node: Node, logs: Path
     ) -> None:
@@ -74,6 +71,7 @@ class BatchJob:
 
 
 def check_site(batch: Batch, node: Node) -> None:
+    """Refuses a host that cannot submit such jobs."""
     command = _job_class(batch).submit_command
     if not shutil.which(command):
         remedy = f"Run tune on a host that can submit {batch.system} jobs, or use --cluster none."

@@ -15,6 +15,8 @@ _SHORTEST_S = 1e-3
 
 
 class SpeedWatch:
+    """Reports a slow worker once, and then starts afresh with it."""
+
     def __init__(self) -> None:
         # For each worker: the count, the sum and the sum of squares of its log ratios.
         self._sums: dict[str, tuple[int, float, float]] = defaultdict(lambda: (0, 0.0, 0.0))

@@ -12,7 +12,7 @@ import dask
 from distributed import Scheduler, Security, SpecCluster
 
 from tuner.errors import TuneError
-from tuner.runners.cluster.launch import BatchJob, Launched, LocalProcess, check_site
+from tuner.runners.cluster.launch import BatchJob, LocalProcess, check_site
 from tuner.scenario.cluster import Cluster
 
 # Dask always serves status pages, without authentication.
@@ -24,12 +24,12 @@ _SCHEDULER_SETTINGS = {
 }
 
 
-class Fleet:
+class OwnCluster:
     """Even on loopback it needs keys, or any user of the host could run commands as we do."""
 
     def __init__(self, cluster: Cluster, local_slots: int, cleanup: ExitStack) -> None:
         self._cluster, self._local_slots = cluster, local_slots
-        self._launched: dict[str, Launched] = {}
+        self._launched: dict[str, LocalProcess | BatchJob] = {}
         self._seen: set[str] = set()
         self._numbers = count(1)
         if cluster.batch:
@@ -52,9 +52,9 @@ class Fleet:
                 self._launched.pop(name).stop()
                 self._launch()
             elif self._launched[name].has_ended():
-                raise TuneError(f"a Dask worker could not start: {self.last_words()}")
+                raise TuneError(f"a Dask worker could not start: {self.last_log_line()}")
 
-    def last_words(self) -> str:
+    def last_log_line(self) -> str:
         """The last line that any worker has logged."""
         logs = [path for path in self.folder.iterdir() if path.suffix != ".pem"]
         for log in sorted(logs, key=lambda path: path.stat().st_mtime, reverse=True):

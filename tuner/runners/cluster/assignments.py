@@ -18,7 +18,7 @@ class Worker:
     is_reserved: bool = False  # for the one run that it has
 
 
-class Roster:
+class Assignments:
     """A run that has lost two workers gets the third to itself. Only if that is lost too is the
     run to blame, so that its neighbours never are."""
 
@@ -52,6 +52,7 @@ class Roster:
         return moved
 
     def finish(self, worker: Worker, ticket: int) -> Job:
+        """Frees the job's slot."""
         worker.is_reserved = False
         return worker.running.pop(ticket)
 
@@ -64,13 +65,13 @@ class Roster:
         self.queue = worker.running | self.queue
         return []
 
-    def take_stranded(self) -> list[int]:
+    def take_unplaceable(self) -> list[int]:
         """Remove the queued jobs that ask for a kind of host that is gone."""
         kinds = {None, *(worker.kind for worker in self.workers.values())} if self.queue else ()
-        stranded = [ticket for ticket, job in self.queue.items() if job.kind not in kinds]
-        for ticket in stranded:
+        unplaceable = [ticket for ticket, job in self.queue.items() if job.kind not in kinds]
+        for ticket in unplaceable:
             del self.queue[ticket]
-        return stranded
+        return unplaceable
 
     def clear(self) -> None:
         self.queue.clear()

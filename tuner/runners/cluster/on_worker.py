@@ -18,23 +18,25 @@ from distributed import Worker, get_worker
 from distributed.core import Status
 
 from tuner.errors import InputError
-from tuner.runners.cluster.inspection import Needs, first_problem
+from tuner.runners.cluster.requirements import Requirements
 from tuner.runners.kind import host_kind
 from tuner.runners.messages import Request, RunOutcome, RunSettings
 from tuner.runners.slot import close_all, start_slots
 
-LOOK_S = 0.25  # how soon a run that nobody wants any more is killed
-IDLE_S = 120.0  # a killed tuner cannot dismiss its supervisors, so they leave when unused
-LAST_BREATH_S = 1.0
+CANCEL_CHECK_S = 0.25  # how soon a run that nobody wants any more is killed
+IDLE_S = 120.0  # a killed tuner cannot release its supervisors, so they leave when unused
+SHUTDOWN_LAG_S = 1.0  # how long after its solver a worker may be told to end
 
 
-class Greeting(NamedTuple):
+class HostReport(NamedTuple):
+    """The answer to `prepare`."""
+
     host: str
     kind: str
     problem: str | None
 
 
-class Station:
+class SlotPool:
     """One race's supervisors on this worker. Several threads may `run` at once."""
 
     def __init__(self, settings: RunSettings, size: int) -> None:
@@ -54,16 +56,16 @@ class Station:
             slot.send(request)
             answer = select.poll()
             answer.register(slot, select.POLLIN)
-            while not answer.poll(LOOK_S * 1000):
+            while not answer.poll(CANCEL_CHECK_S * 1000):
                 if not is_wanted():
                     close_all([slot])
                     return None
-            result = slot.receive()
+            outcome = slot.receive()
             with self._lock:
                 if slot.is_open:
                     self._idle.append(slot)
                 self._last_used = monotonic()
-            return result
+            return outcome
         finally:
             with self._lock:
                 self.running -= 1
@@ -73,39 +75,38 @@ class Station:
             slots, self._idle = self._idle, []
         close_all(slots)
 
-    def close_when_unused(self, is_open: Callable[[], bool]) -> None:
-        while is_open():
+    def close_when_unused(self, topic: str) -> None:
+        while _pools.get(topic) is self:
             sleep(IDLE_S / 10)
             if not self.running and monotonic() > self._last_used + IDLE_S:
                 self.close_idle()
 
 
-_stations: dict[str, Station] = {}  # by topic
+_pools: dict[str, SlotPool] = {}  # by topic
 
 
 @cache
-def _turns(worker: Worker) -> ThreadPoolExecutor:
+def _run_threads(worker: Worker) -> ThreadPoolExecutor:
     """Races that share a worker share its slots."""
     return ThreadPoolExecutor(worker.state.nthreads)
 
 
-def greet(topic: str, questions: dict[int, tuple[RunSettings, Needs, int]]) -> None:
+def prepare(topic: str, questions: dict[int, tuple[RunSettings, Requirements, int]]) -> None:
     """Check this host, and get ready for runs."""
-    [(number, (settings, needs, slots))] = questions.items()
-    if (problem := first_problem(needs)) is None:
+    [(number, (settings, requirements, slots))] = questions.items()
+    if (problem := requirements.first_problem()) is None:
         try:
-            station = _stations[topic] = Station(settings, slots)
+            pool = _pools[topic] = SlotPool(settings, slots)
         except InputError as error:
             problem = error.problem
         else:
-            is_open = (lambda: _stations.get(topic) is station,)
-            threading.Thread(target=station.close_when_unused, args=is_open, daemon=True).start()
-    _answer(get_worker(), topic, number, Greeting(socket.gethostname(), host_kind(), problem))
+            threading.Thread(target=pool.close_when_unused, args=[topic], daemon=True).start()
+    _answer(get_worker(), topic, number, HostReport(socket.gethostname(), host_kind(), problem))
 
 
 def run(topic: str, requests: dict[int, Request]) -> None:
     """A task costs Dask more than a short run takes, so one task makes many runs at once."""
-    worker, station = get_worker(), _stations[topic]
+    worker, pool = get_worker(), _pools[topic]
     task = worker.state.tasks[worker.get_current_task()]
 
     def is_wanted() -> bool:
@@ -114,23 +115,24 @@ def run(topic: str, requests: dict[int, Request]) -> None:
         return task.state != "cancelled" and not is_closing
 
     def run_one(number: int) -> None:
-        result = station.run(requests[number], is_wanted) if is_wanted() else None
-        if result and result.status == "failed" and "killed" in (result.reason or ""):
+        outcome = pool.run(requests[number], is_wanted) if is_wanted() else None
+        if outcome and outcome.status == "failed" and "killed" in (outcome.reason or ""):
             # A batch system that ends a job signals the solver too, maybe before the worker.
-            sleep(LAST_BREATH_S)
-        if result and is_wanted():
-            _answer(worker, topic, number, result)
+            sleep(SHUTDOWN_LAG_S)
+        if outcome and is_wanted():
+            _answer(worker, topic, number, outcome)
 
-    list(_turns(worker).map(run_one, requests))
+    list(_run_threads(worker).map(run_one, requests))
 
 
-def dismiss(topic: str, questions: dict[int, None]) -> None:
-    if station := _stations.pop(topic, None):
-        while station.running:
+def release(topic: str, questions: dict[int, None]) -> None:
+    """End the race's supervisors, once its cancelled runs have been killed."""
+    if pool := _pools.pop(topic, None):
+        while pool.running:
             sleep(0.01)
-        station.close_idle()
+        pool.close_idle()
     _answer(get_worker(), topic, min(questions), None)
 
 
-def _answer(worker: Worker, topic: str, number: int, answer: Greeting | RunOutcome | None) -> None:
+def _answer(worker: Worker, topic: str, number: int, answer: object) -> None:
     worker.log_event(topic, (number, pickle.dumps(answer)))
