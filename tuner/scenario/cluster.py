@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
 from tuner.scenario import units
 from tuner.scenario.node import Node
-from tuner.space.values import typed
 
 SYSTEMS = ("slurm", "pbs", "sge", "lsf", "htcondor")
 MAX_JOBS = 4096
@@ -64,6 +63,7 @@ class Cluster:
 
 
 def read_cluster(node: Node | None, folder: Path, time_limit_s: float | None) -> Cluster | None:
+    """None if the runs are made on this machine, without Dask."""
     if node is None:
         return None
     if not node.is_mapping:
@@ -108,7 +108,7 @@ def _batch(node: Node, keys: dict[str, Node], folder: Path, time_limit_s: float 
         "interface": _word,
         "setup": _lines,
         "directives": _lines,
-        "folder": lambda n: Path(os.path.abspath(folder / os.path.expanduser(n.text()))),
+        "folder": lambda n: Path(os.path.abspath(n.path(folder))),
     }
     fields = {key: readers[key](entry) for key, entry in keys.items()}
     for key, example in _REQUIRED.items():
@@ -138,7 +138,7 @@ def _check_for_htcondor(batch: Batch, keys: dict[str, Node]) -> None:
 def _walltime_s(node: Node, time_limit_s: float) -> float:
     if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", node.text()):
         spelled = f"{clock[1] or 0}d {clock[2]}h {clock[3]}m {clock[4]}s"
-        seconds = units.seconds(replace(node, content=typed(spelled)))
+        seconds = units.seconds(node.with_text(spelled))
     else:
         seconds = units.seconds(node)
     if seconds < max(60, 2 * time_limit_s):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.errors import suggest
-from tuner.scenario.node import Node
+from tuner.scenario.node import RELATIVE_PATHS, Node
 from tuner.scenario.table import Table
 from tuner.scenario.text_files import read_text
 
@@ -20,7 +20,6 @@ MAX_INSTANCES = 1_000_000
 WHOLE_DOMAIN = "all"
 _SMALLEST_TELLING_COPY_BYTES = 100  # smaller files may be equal by chance
 _KEYS = ("file", "generator", "count", "seed", "sizes", "subdomains", "weights")
-_RELATIVE = "Paths are relative to the scenario file."
 
 
 class Instance(NamedTuple):
@@ -31,6 +30,8 @@ class Instance(NamedTuple):
 
 
 class InstanceReader:
+    """Reads any form of `instances`. With a cost table, names and patterns mean its rows."""
+
     def __init__(self, folder: Path, table: Table | None) -> None:
         self.folder = folder
         self.table_rows = dict.fromkeys(table.instances) if table else None
@@ -86,10 +87,10 @@ class InstanceReader:
                     return self._file(path, os.path.isabs(os.path.expanduser(spelling)))
         return Instance(name, name)
 
-    def _file(self, path: Path | str, stays_put: bool = False) -> Instance:
+    def _file(self, path: Path | str, is_absolute: bool = False) -> Instance:
         full = os.path.abspath(path)
         relative = os.path.relpath(full, self.folder)
-        return Instance(full if stays_put and relative.startswith("..") else relative, full, True)
+        return Instance(full if is_absolute and relative.startswith("..") else relative, full, True)
 
     def _matches(self, node: Node) -> list[Instance]:
         """A glob, a folder or one file."""
@@ -105,14 +106,14 @@ class InstanceReader:
         paths = [self.folder / path for path in sorted(found)]
         files = [self._file(path, os.path.isabs(pattern)) for path in paths if path.is_file()]
         if not files:
-            remedy = f"Put the instances there. {_RELATIVE} Other names go in a list: [a, b]"
+            remedy = f"Put the instances there. {RELATIVE_PATHS} Other names go in a list: [a, b]"
             raise node.error(f"no file matches {self.folder / pattern}", remedy)
         return files
 
     def _list_file(self, node: Node) -> list[Instance]:
-        path = self.folder / os.path.expanduser(node.text())
+        path = node.path(self.folder)
         if not os.path.isfile(path):
-            raise node.error(f"there is no file {path}", _RELATIVE)
+            raise node.error(f"there is no file {path}", RELATIVE_PATHS)
         lines = {}
         for number, line in enumerate(read_text(path).split("\n"), start=1):
             name = line.strip()
@@ -187,11 +188,11 @@ def refuse_overlap(tuning: list[Instance], test: list[Instance], node: Node) -> 
         if instance.name in names:
             raise node.error(f"{instance.name} is also a tuning instance", remedy)
         key = _size_and_start(instance) if instance.is_file else (-1, 0)
-        for twin in by_size.get(key, ()):
-            a, b = instance.argument, twin.argument
+        for other in by_size.get(key, ()):
+            a, b = instance.argument, other.argument
             is_copy = key[0] >= _SMALLEST_TELLING_COPY_BYTES and filecmp.cmp(a, b, shallow=False)
             if is_copy or os.path.samefile(a, b):
-                problem = f"{instance.name} is the same as the tuning instance {twin.name}"
+                problem = f"{instance.name} is the same as the tuning instance {other.name}"
                 raise node.error(problem, remedy)
 
 

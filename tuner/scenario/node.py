@@ -1,5 +1,6 @@
 """A piece of a scenario that knows where it came from, so that every mistake can be placed."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,12 +13,15 @@ import numpy as np
 from tuner.errors import InputError, suggest
 from tuner.space.values import Value, from_python, typed
 
+RELATIVE_PATHS = "Paths are relative to the scenario file."
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
 
 
 @dataclass(frozen=True)
 class Node:
+    """Its readers, such as `text` and `number`, raise an InputError with file, line and key."""
+
     content: "Value | list[Node] | dict[str, Node] | None"
     file: Path | None = None
     line: int | None = None
@@ -32,6 +36,10 @@ class Node:
 
     def error(self, problem: str, remedy: str) -> InputError:
         return InputError(problem, remedy, self.file, self.line, self.key)
+
+    def with_text(self, text: str) -> "Node":
+        """The same place, to read a part of the text or a respelling of it."""
+        return replace(self, content=typed(text))
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -88,7 +96,12 @@ class Node:
             raise self.error("the text holds a NUL character", "Remove it.")
         return text
 
+    def path(self, folder: Path) -> Path:
+        """Seen from the folder; `~` is the user's home."""
+        return folder / os.path.expanduser(self.text())
+
     def choice(self, choices: Collection[str]) -> str:
+        """The choice that is meant, whatever the letter case and punctuation."""
         by_letters = {_letters(choice): choice for choice in choices}
         if _letters(self.text()) not in by_letters:
             raise self.error(f"'{self.text()}' is not known", suggest(self.text(), choices))
@@ -118,7 +131,7 @@ class Node:
     def share(self) -> float:
         """Strictly between 0 and 1, written like `0.2` or `20%`."""
         text = self.text()
-        digits = replace(self, content=typed(text.removesuffix("%").strip()))
+        digits = self.with_text(text.removesuffix("%").strip())
         share = digits.number() / (100 if text.endswith("%") else 1)
         if not 0 < share < 1:
             raise self.error(f"{text} is not between 0 and 1", "Write it like 0.95 or 95%.")

@@ -11,7 +11,7 @@ import numpy as np
 
 from tuner.errors import InputError, suggest
 from tuner.formula.parser import is_variable_name
-from tuner.scenario.node import Node
+from tuner.scenario.node import RELATIVE_PATHS, Node
 from tuner.scenario.template import split_words
 from tuner.scenario.text_files import read_csv, refuse_repeats
 from tuner.space.expression import Expression, parse_expression
@@ -27,6 +27,7 @@ _NAME = re.compile(r"[^\s{}\"'\0]+")
 
 
 def read_parameters(node: Node | None) -> Space:
+    """The space, still without its forbidden rules."""
     entries = node.entries() if node else {}
     if node and len(entries) > MAX_PARAMETERS:
         raise node.error(f"over {MAX_PARAMETERS} parameters", "Fix some in the command.")
@@ -80,6 +81,7 @@ def read_candidate(node: Node, space: Space) -> Candidate:
 
 
 def read_candidates(node: Node, space: Space, folder: Path) -> list[Candidate]:
+    """Each item is a candidate, or a CSV file of them."""
     nodes = []
     for item in node.items():
         if item.is_mapping and list(item.entries()) == ["file"] and "file" not in space.by_name:
@@ -93,7 +95,7 @@ def read_candidates(node: Node, space: Space, folder: Path) -> list[Candidate]:
 def _csv_candidates(node: Node, space: Space, folder: Path) -> list[Node]:
     path = folder / node.text()
     if not path.is_file():
-        raise node.error(f"there is no file {path}", "Paths are relative to the scenario file.")
+        raise node.error(f"there is no file {path}", RELATIVE_PATHS)
     header, rows = read_csv(path)
     by_lower = {name.lower(): name for name in space.by_name}
     names = [n if n in space.by_name else by_lower.get(n.lower(), n) for n in header.cells]
@@ -156,9 +158,10 @@ def _variables(node: Node) -> tuple[str, ...]:
 
 
 def read_flag(node: Node) -> str:
+    """The template of a parameter's words in the command, such as --{name}={value}."""
     if "{value}" not in node.text():
         raise node.error("the flag has no {value}", "Write it like --{name}={value}.")
-    split_words(node)
+    split_words(node)  # refuses a quote that is never closed
     return node.text()
 
 

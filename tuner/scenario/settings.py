@@ -1,7 +1,6 @@
 """Read the budget, the limits and the criteria."""
 
 import re
-from dataclasses import replace
 from math import isfinite
 from pathlib import Path
 
@@ -28,7 +27,7 @@ def read_budget(node: Node) -> Budget:
         runs = read_budget(keys["runs"]) if "runs" in keys else Budget()
         return Budget(runs.runs, runs.runs_per_candidate, **times)
     text = node.text().lower().removesuffix("runs").strip()
-    number = replace(node, content=typed(text.removesuffix("x").strip()))
+    number = node.with_text(text.removesuffix("x").strip())
     if typed(number.text().replace("_", "")).number is None:
         remedy = "Give runs (6000), runs for each candidate (15x), or {wall_time: 2h}."
         raise node.error(f"cannot read '{node.text()}'", remedy)
@@ -38,6 +37,7 @@ def read_budget(node: Node) -> Budget:
 
 
 def read_limits(keys: dict[str, Node], grace: Node | None, solver: Solver) -> Limits:
+    """`keys` are the scenario's own; `grace` may also stand under `solver`."""
     on_wall_clock = solver.cost[0] == "wall_time"
     if clock := keys.get("clock"):
         on_wall_clock = clock.choice(("cpu", "wall")) == "wall"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tuner.scenario import template
-from tuner.scenario.node import Node
+from tuner.scenario.node import RELATIVE_PATHS, Node
 from tuner.scenario.read_space import read_flag
 from tuner.scenario.table import Table, read_table
 from tuner.scenario.text_files import read_text
@@ -22,13 +22,8 @@ _FOR_COMMANDS = ("flag", "config_file", "success_codes", "success", "answer")
 KEYS: tuple[str, ...] = (*KINDS, *_FOR_COMMANDS, "config", "options", "env", "cost", "maximize")
 KEYS += ("measures", "on_timeout", "penalty", "grace", "workdir")
 PLACEHOLDERS: tuple[str, ...] = ("instance", "seed", "time_limit", "params", "scratch")
-PLACEHOLDERS += (
-    "config_file",
-    "candidate",
-    "candidate_number",
-    "instance_number",
-    "instance_words",
-)
+PLACEHOLDERS += ("config_file", "candidate", "candidate_number")
+PLACEHOLDERS += ("instance_number", "instance_words")
 CLOCKS = ("time", "wall_time")
 _SHELL_SIGNS = ("|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&")
 
@@ -75,6 +70,7 @@ class Solver:
 
 
 def read_solver(node: Node, keys: dict[str, Node], folder: Path) -> Solver:
+    """`keys` are those of `node`, laid over the keys of the config file that it names."""
     kinds = [kind for kind in KINDS if kind in keys]
     if len(kinds) != 1:
         remedy = "For example: command: ./solve {params} {instance}"
@@ -87,7 +83,7 @@ def read_solver(node: Node, keys: dict[str, Node], folder: Path) -> Solver:
         if direction := entries.pop("maximize", None):  # it may stand beside the regex too
             keys = keys | {"maximize": direction, "cost": replace(keys["cost"], content=entries)}
     if "workdir" in keys:
-        folder = Path(os.path.abspath(folder / os.path.expanduser(keys["workdir"].text())))
+        folder = Path(os.path.abspath(keys["workdir"].path(folder)))
         if not os.path.isdir(folder):
             raise keys["workdir"].error(f"there is no folder {folder}", "Create it.")
     readers: dict[str, Callable[[Node], Any]] = {
@@ -175,7 +171,7 @@ def _program(word: str, node: Node, folder: Path, search_path: str | None) -> st
         raise node.error(f"there is no program '{word}' on PATH", remedy)
     path = os.path.abspath(folder / os.path.expanduser(word))
     if not os.path.isfile(path):
-        raise node.error(f"there is no program {path}", "Paths are relative to the scenario file.")
+        raise node.error(f"there is no program {path}", RELATIVE_PATHS)
     if not os.access(path, os.X_OK):
         raise node.error(f"{path} is not executable", f"Run: chmod +x '{path}'")
     return path
@@ -188,13 +184,12 @@ def _python(node: Node, folder: Path) -> str:
     if not source or not name:
         raise node.error("no function is named", "Write module:function or file.py:function.")
     if source.endswith(".py") and not (folder / source).is_file():
-        problem = f"there is no file {folder / source}"
-        raise node.error(problem, "Paths are relative to the scenario file.")
+        raise node.error(f"there is no file {folder / source}", RELATIVE_PATHS)
     return node.text()
 
 
 def _table(node: Node, folder: Path) -> Table:
-    path = folder / os.path.expanduser(node.text())
+    path = node.path(folder)
     if not (path / "costs.csv").is_file():
         raise node.error(f"there is no costs.csv in {path}", "Name a cost table's folder.")
     return read_table(path)

@@ -26,6 +26,8 @@ _SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "mean", "average", "me
 
 @dataclass(frozen=True)
 class Table:
+    """The cost of every candidate on every instance."""
+
     instances: list[str]
     ids: list[str]
     candidates: list[Candidate]
@@ -34,10 +36,11 @@ class Table:
 
     @cached_property
     def field(self) -> CandidateSet:
-        pool = CandidateSet(self.space)
+        """The candidates for the methods, numbered as the columns are."""
+        candidates = CandidateSet(self.space)
         for id, candidate in zip(self.ids, self.candidates, strict=True):
-            pool.include(candidate, id)
-        return pool
+            candidates.include(candidate, id)
+        return candidates
 
 
 def read_table(folder: Path) -> Table:
@@ -87,6 +90,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def as_cell(text: str | None) -> str | None:
+    """With a leading quote if a spreadsheet would take the text for a formula."""
     return f"'{text}" if text and _FORMULA.match(text) else text
 
 

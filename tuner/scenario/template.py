@@ -15,10 +15,14 @@ _MEANT_AS_PLACEHOLDER = re.compile(r"(?<![${])\{([A-Za-z_][\w.-]*)\}")
 def split_words(node: Node) -> list[str]:
     if node.is_list:
         return [item.text() for item in node.items()]
+    return shell_words(node.text(), node)
+
+
+def shell_words(text: str, at: Node) -> list[str]:
     try:
-        return shlex.split(node.text())
+        return shlex.split(text)
     except ValueError as error:
-        raise node.error(f"cannot be split into words ({error})", "Close the quote.") from None
+        raise at.error(f"cannot be split into words ({error})", "Close the quote.") from None
 
 
 def placeholders(template: str) -> set[str]:

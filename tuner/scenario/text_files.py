@@ -62,6 +62,7 @@ def read_csv(path: Path) -> tuple[Row, list[Row]]:
 
 
 def refuse_repeats(names: list[str], lines: list[int], kind: str, path: Path) -> None:
+    """Also refuses an empty name. `lines` has the line of each name, and `kind` says what it is."""
     seen = set()
     for name, line in zip(names, lines, strict=True):
         if not name:

@@ -23,6 +23,7 @@ def read_yaml(path: Path) -> Node:
 
 
 def parse_yaml(text: str, path: Path | None = None, key: str = "") -> Node:
+    """`path` and `key` say where the text came from, for messages."""
     text = text.replace("\xa0", " ")  # text pasted from a web page has no-break spaces
     try:
         return _Builder(yaml.parse(text, yaml.CSafeLoader), path).document(key)

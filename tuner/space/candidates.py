@@ -13,7 +13,7 @@ Key = frozenset[tuple[str, str]]
 
 
 class CandidateSet:
-    """A `EncodedCandidates` for the methods. Candidates that are `stored` under an id keep it."""
+    """The methods' `EncodedCandidates`. Candidates that are `stored` under an id keep it."""
 
     def __init__(
         self,
@@ -44,6 +44,7 @@ class CandidateSet:
         return self.space.repair(points)
 
     def add(self, points: Iterable[Floats]) -> Ints:
+        """The numbers of the candidates at these legal points, new or not."""
         numbers = [self.include(self.space.decode(point), point=point) for point in points]
         return np.array(numbers, dtype=np.int64)
 

@@ -28,22 +28,26 @@ _TOKEN = (
 _KEYWORDS = ("and", "or", "not", "in")
 _SPELLINGS = {"&&": "and", "&": "and", "||": "or", "|": "or", "!": "not"}
 _SPELLINGS |= {"%in%": "in", "=": "==", "^": "**"}
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SUMS = {"+": operator.add, "-": operator.sub}
 _PRODUCTS = {"*": operator.mul, "/": operator.truediv, "%": operator.mod}
-_FUNCTIONS: dict[str, Callable[..., float]] = {"min": min, "max": max, "abs": abs}
-_FUNCTIONS |= {"round": round, "floor": math.floor, "ceiling": math.ceil, "trunc": math.trunc}
+ROUNDINGS: dict[str, Callable[..., float]] = {"round": round, "floor": math.floor}
+ROUNDINGS |= {"ceiling": math.ceil, "trunc": math.trunc}
+_FUNCTIONS: dict[str, Callable[..., float]] = {"min": min, "max": max, "abs": abs, **ROUNDINGS}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _FALSE_WORDS = ("false", "off", "no", "none", "null", "")
 
 
 @dataclass(frozen=True)
 class Expression:
+    """A parsed condition, and the `names` of the parameters in it."""
+
     text: str
     names: tuple[str, ...]
     _evaluate: Evaluate
 
     def truth(self, values: Values) -> bool | None:
+        """None if it is unknown."""
         return _truth(self._evaluate(values))
 
     def holds(self, values: Values) -> bool:
@@ -59,9 +63,9 @@ def parse_expression(text: str, listed: Mapping[str, Collection[Value]]) -> Expr
     if len(text) > MAX_LENGTH:
         raise InputError(f"the expression has over {MAX_LENGTH} characters", "Split it up.")
     parser = _Parser(text, listed)
-    term = parser.either()
+    term = parser.disjunction()
     parser.expect("")
-    return Expression(text, tuple(parser.names), parser.settled(term).evaluate)
+    return Expression(text, tuple(parser.names), parser.not_bare(term).evaluate)
 
 
 class _Term(NamedTuple):
@@ -88,14 +92,14 @@ class _Parser:
 
     def expect(self, sign: str) -> None:
         if self.take([sign]) is None:
-            raise self.surprise(f"'{sign}'" if sign else "the end, or an operator")
+            raise self.unexpected(f"'{sign}'" if sign else "the end, or an operator")
 
-    def surprise(self, expected: str) -> InputError:
+    def unexpected(self, expected: str) -> InputError:
         found = f"'{self.tokens[-1][1]}'" if self.tokens[-1][1] else "the end"
         example = 'Write it like: mode == "fast" and width > 8'
         return InputError(f"expected {expected}, but found {found}", example)
 
-    def settled(self, term: _Term) -> _Term:
+    def not_bare(self, term: _Term) -> _Term:
         if term.is_bare:
             word = term.text or ""
             raise InputError(f"'{word}' is not a parameter", suggest(word, self.listed))
@@ -109,7 +113,7 @@ class _Parser:
         self.depth -= 1
         return term
 
-    def either(self) -> _Term:
+    def disjunction(self) -> _Term:
         return self.joined("or", lambda: self.joined("and", self.negation))
 
     def joined(self, keyword: str, parse: Callable[[], _Term]) -> _Term:
@@ -118,13 +122,13 @@ class _Parser:
             terms.append(parse())
         if len(terms) == 1:
             return terms[0]
-        parts = [self.settled(term).evaluate for term in terms]
+        parts = [self.not_bare(term).evaluate for term in terms]
         return _Term(lambda values: _join(keyword == "or", [part(values) for part in parts]))
 
     def negation(self) -> _Term:
         if not self.take(["not"]):
             return self.comparison()
-        inner = self.settled(self.nested(self.negation)).evaluate
+        inner = self.not_bare(self.nested(self.negation)).evaluate
         return _Term(lambda values: _negate(_truth(inner(values))))
 
     def comparison(self) -> _Term:
@@ -135,21 +139,21 @@ class _Parser:
             return _Term(lambda values: not inside(values))
         if self.take(["in"]):
             return _Term(self.membership(left))
-        terms, links = [left], []
-        while sign := self.take(["==", "!=", *_ORDERINGS]):
+        terms, comparators = [left], []
+        while sign := self.take(["==", "!=", *ORDERINGS]):
             terms.append(self.sum())
-            links.append(self.link(sign, terms[-2], terms[-1]))
+            comparators.append(self.comparator(sign, terms[-2], terms[-1]))
 
         def compare(values: Values) -> bool | None:
             items = [term.evaluate(values) for term in terms]  # once each, or nesting would explode
-            return _join(False, [link(items[i], items[i + 1]) for i, link in enumerate(links)])
+            return _join(False, list(map(operator.call, comparators, items, items[1:])))
 
-        return _Term(compare) if links else left
+        return _Term(compare) if comparators else left
 
-    def link(self, sign: str, left: _Term, right: _Term) -> Callable[[Any, Any], bool | None]:
-        if sign in _ORDERINGS:
+    def comparator(self, sign: str, left: _Term, right: _Term) -> Callable[[Any, Any], bool | None]:
+        if sign in ORDERINGS:
             self.check_numbers([left, right])
-            return lambda a, b: _apply(_ORDERINGS[sign], [a, b])
+            return lambda a, b: _apply(ORDERINGS[sign], [a, b])
         self.check_values(left, [right])
         self.check_values(right, [left])
         return _equal if sign == "==" else lambda a, b: _negate(_equal(a, b))
@@ -158,7 +162,7 @@ class _Parser:
         if self.tokens[-1] == ("word", "c"):  # R's way to write a list
             self.tokens.pop()
         items = self.items()
-        self.check_values(self.settled(left), items)
+        self.check_values(self.not_bare(left), items)
 
         def is_inside(values: Values) -> bool:
             subject = left.evaluate(values)
@@ -170,20 +174,20 @@ class _Parser:
         """A misspelt value would make the condition false without a word, so refuse it."""
         if subject.name is None:
             for other in others:
-                self.settled(other)
+                self.not_bare(other)
             return
         known = self.listed[subject.name]
-        strangers = [o for o in others if o.text is not None and o.text not in known]
-        # A quoted stranger beside real values is one that was taken off the list.
-        if strangers and (len(strangers) == len(others) or any(o.is_bare for o in strangers)):
-            word = strangers[0].text or ""
+        unlisted = [o for o in others if o.text is not None and o.text not in known]
+        # A quoted unknown value beside real values is one that was taken off the list.
+        if unlisted and (len(unlisted) == len(others) or any(o.is_bare for o in unlisted)):
+            word = unlisted[0].text or ""
             remedy = suggest(word, known) if known else "Compare it with a number."
             raise InputError(f"'{word}' is not a value of {subject.name}", remedy)
 
     def items(self) -> list[_Term]:
         opening = self.take(_BRACKETS)
         if not opening:
-            raise self.surprise("a list in brackets")
+            raise self.unexpected("a list in brackets")
         items = [self.nested(self.sum)]
         while self.take([","]):
             items.append(self.nested(self.sum))
@@ -222,7 +226,7 @@ class _Parser:
         return _Term(lambda values: _apply(function, [t.evaluate(values) for t in terms]))
 
     def check_numbers(self, terms: list[_Term]) -> None:
-        for term in map(self.settled, terms):
+        for term in map(self.not_bare, terms):
             known = self.listed[term.name] if term.name else ()
             is_words = known and all(value.number is None for value in known)
             if is_words or (term.text is not None and typed(term.text).number is None):
@@ -230,11 +234,11 @@ class _Parser:
 
     def atom(self) -> _Term:
         if self.take(["("]):
-            inner = self.nested(self.either)
+            inner = self.nested(self.disjunction)
             self.expect(")")
             return inner
         if self.tokens[-1][0] in ("sign", "junk"):
-            raise self.surprise("a parameter or a value")
+            raise self.unexpected("a parameter or a value")
         kind, text = self.tokens.pop()
         if kind == "name":
             self.names[text] = None
@@ -248,7 +252,7 @@ class _Parser:
 
     def call(self, function: str) -> _Term:
         if function == "active":
-            subject = self.settled(self.atom()).evaluate
+            subject = self.not_bare(self.atom()).evaluate
             return _Term(lambda values: subject(values) is not None)
         if function not in _FUNCTIONS:
             remedy = suggest(function, [*_FUNCTIONS, "active"])

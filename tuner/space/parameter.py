@@ -18,6 +18,8 @@ DIGITS = 4  # finer than any tuning can resolve, and short enough to read
 
 @dataclass(frozen=True)
 class Range:
+    """Maps positions from 0 to 1 to rounded `numbers`, and numbers back to `positions`."""
+
     low: float
     high: float
     log: bool = False
@@ -82,7 +84,7 @@ class Parameter:
         return self._axis[int(position * len(self._axis))]
 
     def position_of(self, value: Value | None) -> float:
-        """A number off the grid lies between its neighbours; any other stranger counts as unset."""
+        """A number off the grid lies between its neighbours; any other value counts as unset."""
         if value in self._positions:
             return self._positions[value]
         if value is None or value.number is None or not self.is_ordered:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from graphlib import TopologicalSorter
+from math import isnan
 
 import numpy as np
 
@@ -31,8 +32,9 @@ class Space:
         self._parents_first = [self.by_name[n] for n in TopologicalSorter(parents).static_order()]
 
     def decode(self, point: Floats) -> Candidate:
+        """A position of NaN is an inactive parameter."""
         pairs = zip(self.parameters, point.tolist(), strict=True)
-        return {p.name: p.value_at(position) for p, position in pairs if position == position}
+        return {p.name: p.value_at(position) for p, position in pairs if not isnan(position)}
 
     def encode(self, candidate: Candidate) -> Floats:
         return np.array([p.position_of(candidate.get(p.name)) for p in self.parameters])

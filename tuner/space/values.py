@@ -44,6 +44,7 @@ def typed(text: str) -> Value:
 
 
 def from_python(data: Any) -> Value:
+    """The object, with the text that a command gets for it."""
     if isinstance(data, Value):
         return data
     if isinstance(data, np.generic):
