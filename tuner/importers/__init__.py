@@ -19,6 +19,7 @@ class Imported(NamedTuple):
 
 
 def import_scenario(source: Path, output: Path) -> Imported:
+    """Writes the new file `output`, even if the scenario in it does not load yet."""
     if os.path.lexists(output):
         raise InputError("this file exists already", "Move it, or choose another --output.", output)
     draft = Draft(source, Path(os.path.abspath(output)).parent)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tuner.errors import InputError
-from tuner.importers.draft import Draft, path_from
+from tuner.importers.draft import Draft, Line, lines_of, path_from
 from tuner.scenario.instances import InstanceReader
 from tuner.scenario.node import Node, python_node
 
-MAX_LIST_BYTES = 5 * 10**6
+_MAX_LIST_BYTES = 5 * 10**6
 
 
 class Source(NamedTuple):
@@ -27,10 +27,15 @@ def argument(text: str, workdir: Path) -> str:
     return os.path.abspath(path) if os.path.isfile(path) else text
 
 
+def list_lines(path: Path, named_at: Node) -> list[Line]:
+    if not (lines := lines_of(path, named_at, _MAX_LIST_BYTES)):
+        raise named_at.error(f"{path} names no instance", "Write one on each line.")
+    return lines
+
+
 def from_folder(folder: Path, at: Node) -> Source:
-    return Source(
-        _read(os.path.abspath(folder), Path()) if os.path.isdir(folder) else [], folder, at
-    )
+    arguments = _read(os.path.abspath(folder), Path()) if os.path.isdir(folder) else []
+    return Source(arguments, folder, at)
 
 
 def has_arguments(sources: list[Source | None]) -> bool:
@@ -40,6 +45,7 @@ def has_arguments(sources: list[Source | None]) -> bool:
 
 
 def set_instances(draft: Draft, tuning: Source, test: Source | None) -> None:
+    """Test instances that are also tuned on are left out."""
     draft.settings["instances"] = _written(draft, tuning)
     if not test:
         return

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from tuner.importers import instances, irace_parameters
-from tuner.importers.checking import add_candidate, checked_space
-from tuner.importers.draft import ONE_WORKER, Draft, Line, lines_of, shell_words
+from tuner.importers.draft import ONE_WORKER, Draft, Line, lines_of
 from tuner.importers.instances import Source
 from tuner.importers.irace_options import REASONS, Options
 from tuner.importers.irace_runner import read_runner
 from tuner.scenario.cores import usable_cores
+from tuner.scenario.template import shell_words
 
 
 def read_scenario(draft: Draft) -> None:
@@ -18,10 +18,9 @@ def read_scenario(draft: Draft) -> None:
     _read_space(draft, options)
     tuning = _source(draft, options, "train", "instances", workdir)
     if tuning is None:
-        draft.note(
-            options.at("instances"), "no instances are named, so irace's ./Instances is used"
-        )
-        tuning = instances.from_folder(draft.source.parent / "Instances", options.at("instances"))
+        at = options.at("instances")
+        draft.note(at, "no instances are named, so irace's ./Instances is used")
+        tuning = instances.from_folder(draft.source.parent / "Instances", at)
     test = _source(draft, options, "test", "testInstances", workdir)
     instances.set_instances(draft, tuning, test)
     read_runner(draft, options, workdir, instances.has_arguments([tuning, test]))
@@ -40,16 +39,17 @@ def _read_space(draft: Draft, options: Options) -> None:
         irace_parameters.read_forbidden(draft, lines)
     if options.text("digits"):
         draft.note(options.at("digits"), irace_parameters.DIGITS_NOTE)
-    space = checked_space(draft)
+    space = draft.checked_space()
     if options.text("configurationsFile"):
         path, at = options.path("configurationsFile"), options.at("configurationsFile")
         for given, row_at in irace_parameters.read_configurations(draft, path, at):
-            add_candidate(draft, space, given, row_at)
+            draft.add_candidate(space, given, row_at)
 
 
 def _source(
     draft: Draft, options: Options, phase: str, vector_key: str, workdir: Path
 ) -> Source | None:
+    """The instances of one phase, train or test: from a vector, a list file or a folder."""
     if texts := options.texts(vector_key):
         return Source([instances.argument(t, workdir) for t in texts], None, options.at(vector_key))
     folder_key, file_key = f"{phase}InstancesDir", f"{phase}InstancesFile"
@@ -57,9 +57,7 @@ def _source(
     if not options.text(file_key):
         return instances.from_folder(folder, options.at(folder_key)) if folder else None
     path, at = options.path(file_key), options.at(file_key)
-    lines = lines_of(path, at, instances.MAX_LIST_BYTES)
-    if not lines:
-        raise at.error(f"{path} names no instance", "Write one on each line.")
+    lines = instances.list_lines(path, at)
     old_default = draft.source.parent / "Instances"  # irace 3.5 puts this before each line
     is_unset = phase == "train" and options.at(folder_key).line is None
     if is_unset and os.path.exists(f"{old_default}/{lines[0].text.split()[0]}"):
@@ -89,13 +87,9 @@ def _argument(draft: Draft, line: Line, folder: Path | None, workdir: Path) -> s
 def _read_budget(draft: Draft, options: Options) -> None:
     runs = options.integer("maxExperiments") or options.integer("minExperiments")
     if time_s := options.number("maxTime"):
-        draft.settings["budget"] = {"solver_time": time_s} | ({"runs": runs} if runs else {})
         text = "maxTime now counts measured CPU seconds, not the times that the runner prints"
         draft.note(options.at("maxTime"), text)
-    elif runs:
-        draft.settings["budget"] = runs
-    else:
-        draft.note(options.at("maxExperiments"), "no budget is given: race with --budget RUNS")
+    draft.set_budget({"solver_time": time_s, "runs": runs}, options.at("maxExperiments"))
 
 
 def _read_race(draft: Draft, options: Options) -> None:

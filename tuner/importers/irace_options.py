@@ -50,6 +50,7 @@ class Options:
             self._values[name], self._places[name] = vector(term, self._values, at), at
 
     def at(self, key: str) -> Node:
+        """The option's line, or just the file if it is not given."""
         return self._places.get(key, Node(None, self.file))
 
     def texts(self, key: str) -> list[str]:

@@ -5,19 +5,12 @@ from graphlib import CycleError, TopologicalSorter
 from math import trunc
 from pathlib import Path
 
-from tuner.importers.draft import (
-    Definition,
-    Draft,
-    Line,
-    lines_of,
-    literal,
-    own_name,
-    shell_words,
-)
+from tuner.importers.draft import Definition, Draft, Line, lines_of, literal, own_name
 from tuner.importers.r_conditions import condition
 from tuner.importers.r_syntax import Term, names_in, parse_term
 from tuner.importers.r_values import Span, span
 from tuner.scenario.node import Node
+from tuner.scenario.template import shell_words
 
 PARAMETER_LINE = re.compile(r'([\w.]+)\s+"([^"]*)"\s+([cCoO]|[iIrR](?:,log)?)\s*\(([^|]*)\)')
 DIGITS_NOTE = "digits is not carried over: reals get about four significant digits"
@@ -29,6 +22,7 @@ Bounds = tuple[Term, Term]
 
 
 def read_parameters(draft: Draft, path: Path, named_at: Node, is_aclib: bool) -> None:
+    """Adds the file's parameters and forbidden rules to the draft."""
     sections: dict[str, list[Line]] = {"": [], "[forbidden]": [], "[global]": []}
     current = sections[""]
     for line in lines_of(path, named_at):

@@ -5,15 +5,10 @@ import re
 import shutil
 from pathlib import Path
 
-from tuner.importers.draft import Commented, Draft, literal, path_from, shell_words
+from tuner.importers import wrapper_output
+from tuner.importers.draft import Commented, Draft, literal, path_from
 from tuner.importers.irace_options import Options
-from tuner.importers.results import (
-    ACLIB_COST,
-    RUNNER_COST,
-    allow_overrun,
-    read_seconds,
-    success,
-)
+from tuner.scenario.template import shell_words
 
 _USUAL = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
 _ACLIB = "--instance {instance} --seed {seed} --config {targetRunnerArgs}"
@@ -28,6 +23,7 @@ _SPLITTER = ["sh", "-c", 'set -f; exec "$0" $*']
 
 
 def read_runner(draft: Draft, options: Options, workdir: Path, has_arguments: bool) -> None:
+    """Sets the draft's solver and time limit. `has_arguments`: an instance is several words."""
     _refuse_two_stages(options)
     bound_s = options.number("boundMax")
     command = _command(draft, options, workdir, has_arguments, bound_s > 0)
@@ -39,8 +35,8 @@ def read_runner(draft: Draft, options: Options, workdir: Path, has_arguments: bo
     draft.set_workdir(workdir)
     is_aclib = options.switch("aclib")
     if is_aclib:
-        draft.solver["success"] = success(counts_timeouts=True)
-    cost = ACLIB_COST if is_aclib else RUNNER_COST
+        draft.solver["success"] = wrapper_output.success(counts_timeouts=True)
+    cost = wrapper_output.ACLIB_COST if is_aclib else wrapper_output.RUNNER_COST
     draft.solver["cost"] = Commented({"regex": cost}, "" if is_aclib else "`cost` or `cost time`")
     if bound_s:
         _read_bound(draft, options, bound_s, cost)
@@ -65,9 +61,9 @@ def _read_bound(draft: Draft, options: Options, bound_s: float, cost: str) -> No
         text = "every run gets the whole bound; to cap runs, set `cost: time` and `capping: true`"
         draft.note(options.at("capping" if options.text("capping") else "boundMax"), text)
     if is_capped and (penalty := options.number("boundPar", default=1)) > 1:
-        read_seconds(draft, cost, bound_s, penalty)
+        wrapper_output.use_reported_time(draft, cost, bound_s, penalty)
     else:
-        allow_overrun(draft, bound_s)
+        wrapper_output.allow_overrun(draft, bound_s)
 
 
 def _command(

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from tuner.errors import suggest
-from tuner.importers.checking import add_candidate, checked_space
 from tuner.importers.draft import Definition, Draft, Line, lines_of, literal, own_name
 from tuner.scenario.node import Node
 from tuner.space.values import plain_decimal, typed
@@ -23,6 +22,7 @@ _EXAMPLE = "Write it like `mode {fast, deep} [fast]` or `width integer [2, 512] 
 
 
 def read_pcs(draft: Draft, path: Path, named_at: Node) -> None:
+    """Adds the parameters and rules to the draft, and their defaults as its baseline."""
     lines = [Line(re.sub("[\"']", "", text).strip(), at) for text, at in lines_of(path, named_at)]
     defaults, rules = {}, []
     for line in lines:
@@ -34,12 +34,12 @@ def read_pcs(draft: Draft, path: Path, named_at: Node) -> None:
         raise Node(None, path, 1).error("there are no parameters", _EXAMPLE)
     for line in rules:
         (_read_forbidden if line.text.startswith("{") else _read_condition)(draft, line)
-    space = checked_space(draft)
+    space = draft.checked_space()
     for name, default in defaults.items():
         if space.by_name[own_name(name)].spelled(typed(default)) is None:
             problem = f"the default '{default}' is not a value of {name}"
             raise draft.parameters[name].at.error(problem, "Give one of its values.")
-    add_candidate(draft, space, defaults, Node(None, path))
+    draft.add_candidate(space, defaults, Node(None, path))
 
 
 def _read_parameter(draft: Draft, line: Line) -> tuple[str, str]:
@@ -71,7 +71,7 @@ def _read_condition(draft: Draft, line: Line) -> None:
         " and ".join(_clause(draft, clause.strip(), line.at) for clause in part.split("&&"))
         for part in rest.split("||")
     ]
-    _definition(draft, child.strip(), line.at).require(Line(" or ".join(alternatives), line.at))
+    draft.definition(child.strip(), line.at).require(Line(" or ".join(alternatives), line.at))
 
 
 def _read_forbidden(draft: Draft, line: Line) -> None:
@@ -95,7 +95,7 @@ def _clause(draft: Draft, text: str, at: Node) -> str:
 
 
 def _compare(draft: Draft, name: str, sign: str, texts: list[str], at: Node) -> str:
-    values = _definition(draft, name, at).values
+    values = draft.definition(name, at).values
     if not values:
         items = [plain_decimal(_number(text, at)) for text in texts]
     else:
@@ -113,19 +113,14 @@ def _compare(draft: Draft, name: str, sign: str, texts: list[str], at: Node) -> 
 
 
 def _listed(name: str, values: list[str], text: str, at: Node) -> str:
-    number = typed(text).number
+    """The parameter's own spelling of a value."""
     if text in values:
         return text
+    number = typed(text).number
     for value in values:
         if number is not None and typed(value).number == number:
             return value
     raise at.error(f"'{text}' is not a value of {name}", suggest(text, values))
-
-
-def _definition(draft: Draft, name: str, at: Node) -> Definition:
-    if name not in draft.parameters:
-        raise at.error(f"'{name}' is not a parameter", suggest(name, draft.parameters))
-    return draft.parameters[name]
 
 
 def _items(text: str, at: Node) -> list[str]:

@@ -1,18 +1,16 @@
 """Rewrite an R condition as one of ours that holds for the same candidates."""
 
-import operator
 from typing import NamedTuple
 
-from tuner.errors import suggest
-from tuner.importers.draft import Draft, own_name, quoted
+from tuner.importers.draft import Draft, own_name
 from tuner.importers.r_syntax import Constant, Term, names_in
-from tuner.importers.r_values import ROUNDINGS, as_text, vector
+from tuner.importers.r_values import as_text, vector
 from tuner.scenario.node import Node
+from tuner.space.expression import ORDERINGS, ROUNDINGS
 from tuner.space.values import plain_decimal, typed
 
 _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(9)
-_COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
-_COMPARISONS |= {">": operator.gt, ">=": operator.ge}
+_COMPARISONS = ("==", "!=", *ORDERINGS)
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPERATORS = {"|": ("or", _OR), "&": ("and", _AND), "+": ("+", _SUM), "-": ("-", _SUM)}
 _OPERATORS |= {"*": ("*", _PRODUCT), "/": ("/", _PRODUCT), "%%": ("%", _PRODUCT)}
@@ -30,6 +28,7 @@ class _Text(NamedTuple):
 
 
 def condition(term: Term, draft: Draft, at: Node) -> str:
+    """The term in our syntax. Where R would surprise, the draft gets a note."""
     return _Rewriter(draft, at).rewrite(term).text
 
 
@@ -39,9 +38,7 @@ class _Rewriter:
 
     def rewrite(self, term: Term) -> _Text:
         if term.name:
-            if term.name not in self.draft.parameters:
-                remedy = suggest(term.name, self.draft.parameters)
-                raise self.at.error(f"'{term.name}' is not a parameter", remedy)
+            self.draft.definition(term.name, self.at)
             return _Text(own_name(term.name))
         if not term.call:
             return self.constant(term.constant)
@@ -79,7 +76,7 @@ class _Rewriter:
     def membership(self, subject: Term, members: Term) -> _Text:
         constants = vector(members, {}, self.at)
         if name := self.listed(subject):
-            items = [quoted(value, self.at) for value in self.equal_values(name, constants)]
+            items = [self.quoted(value) for value in self.equal_values(name, constants)]
             left = own_name(name)
         else:
             items = [self.constant(constant).text for constant in constants]
@@ -112,10 +109,17 @@ class _Rewriter:
             values = self.equal_values(name, constants)
         if not values:  # always false, or always true, but still unknown if it is inactive
             return _Text(f"{own} {'!=' if sign == '==' else '=='} {own}", _COMPARISON)
-        text = " or ".join(f"{own} {sign} {quoted(value, self.at)}" for value in values)
+        text = " or ".join(f"{own} {sign} {self.quoted(value)}" for value in values)
         return _Text(text, _OR if len(values) > 1 else _COMPARISON)
 
+    def quoted(self, value: str) -> str:
+        if '"' in value and "'" in value:
+            problem = "a condition cannot name a value with both kinds of quote"
+            raise self.at.error(problem, "Remove one.")
+        return f"'{value}'" if '"' in value else f'"{value}"'
+
     def listed(self, term: Term) -> str | None:
+        """The parameter's name, if the term is one with listed values."""
         if term.call == "as.character" and len(term.arguments) == 1:
             term = term.arguments[0]
         definition = self.draft.parameters.get(term.name)
@@ -124,13 +128,13 @@ class _Rewriter:
     def equal_values(self, name: str, constants: list[Constant]) -> list[str]:
         values = set(self.draft.parameters[name].values)
         texts = dict.fromkeys(as_text(constant) for constant in constants if constant is not None)
-        if strangers := [text for text in texts if text not in values]:
-            problem = f"no value of {name} is spelt {', '.join(strangers[:5])}"
+        if unlisted := [text for text in texts if text not in values]:
+            problem = f"no value of {name} is spelt {', '.join(unlisted[:5])}"
             self.draft.note(self.at, f"irace compares text, and {problem}; it still never matches")
         return [text for text in texts if text in values]
 
     def ordered_values(self, name: str, sign: str, bound: str) -> list[str]:
-        compare = _COMPARISONS[sign]
+        compare = ORDERINGS[sign]
         values = [
             value
             for value in self.draft.parameters[name].values

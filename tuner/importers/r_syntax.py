@@ -51,13 +51,14 @@ def parse_term(text: str, at: Node) -> Term:
 
 
 def parse_assignments(text: str, at: Node) -> Iterator[tuple[str, Term, Node]]:
+    """The name, the value and the place of each `name = value`."""
     parser = _Parser(text, at)
     while not parser.take(""):
         if parser.take(";"):
             continue
         start = parser.here()
         if parser.tokens[-1].kind != "name":
-            raise parser.surprise("a name")
+            raise parser.unexpected("a name")
         name = parser.tokens.pop().text.strip("`")
         parser.expect("=")
         yield name, parser.term(), start
@@ -101,9 +102,9 @@ class _Parser:
 
     def expect(self, sign: str) -> None:
         if not self.take(sign):
-            raise self.surprise(f"'{sign}'" if sign.strip(";") else "the end of the line")
+            raise self.unexpected(f"'{sign}'" if sign.strip(";") else "the end of the line")
 
-    def surprise(self, expected: str) -> InputError:
+    def unexpected(self, expected: str) -> InputError:
         text = self.tokens[-1].text
         if text in ("'", '"'):
             return self.here().error("a quote is never closed", "Close it.")
@@ -122,7 +123,7 @@ class _Parser:
     def operand(self, depth: int) -> Term:
         kind, text, _ = self.tokens[-1]
         if kind == "sign" and text != "(" and text not in _PREFIX_BINDING:
-            raise self.surprise("a value")
+            raise self.unexpected("a value")
         if kind == "text":
             unescaped = re.sub(r"\\(.)", self.unescape, text[1:-1])
             self.tokens.pop()

@@ -11,18 +11,13 @@ import numpy as np
 from tuner.errors import suggest
 from tuner.importers.r_syntax import Constant, Term
 from tuner.scenario.node import Node
+from tuner.space.expression import ROUNDINGS
 from tuner.space.values import plain_decimal
 
 MAX_ITEMS = 10_000
 
 Span = tuple[float, float]
 
-ROUNDINGS: dict[str, Callable[..., float]] = {
-    "round": round,
-    "floor": math.floor,
-    "ceiling": math.ceil,
-    "trunc": math.trunc,
-}
 _UNARY = ROUNDINGS | {"-": operator.neg}
 _BINARY: dict[str, Callable[..., float]] = {"min": min, "max": max, "^": math.pow}
 _BINARY |= {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -48,7 +43,7 @@ def vector(term: Term, variables: Mapping[str, list[Constant]], at: Node) -> lis
         _function(term, at)
     numbers = [_number(vector(argument, variables, at), at) for argument in term.arguments]
     if term.call != ":":
-        return [_reach(term, [(number, number) for number in numbers], at)[0]]
+        return [_span_of_call(term, [(number, number) for number in numbers], at)[0]]
     first, last = numbers
     _check_length(abs(last - first), at)
     return [first + math.copysign(i, last - first) for i in range(int(abs(last - first)) + 1)]
@@ -63,7 +58,7 @@ def span(term: Term, parameters: Mapping[str, Span], at: Node) -> Span:
         return parameters[term.name]
     if not term.call:
         return _number([term.constant], at), _number([term.constant], at)
-    return _reach(term, [span(argument, parameters, at) for argument in term.arguments], at)
+    return _span_of_call(term, [span(argument, parameters, at) for argument in term.arguments], at)
 
 
 def as_text(constant: Constant) -> str:
@@ -83,7 +78,7 @@ def _function(term: Term, at: Node) -> Callable[..., float]:
     return functions[term.call]
 
 
-def _reach(term: Term, spans: list[Span], at: Node) -> Span:
+def _span_of_call(term: Term, spans: list[Span], at: Node) -> Span:
     """The functions rise or fall with each argument, so the extremes lie at the corners."""
     function = _function(term, at)
     is_constant = all(low == high for low, high in spans)

@@ -5,20 +5,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.importers import instances, results
-from tuner.importers.draft import (
-    ONE_WORKER,
-    Commented,
-    Draft,
-    Line,
-    lines_of,
-    literal,
-    located,
-    shell_words,
-)
+from tuner.importers import instances, wrapper_output
+from tuner.importers.draft import ONE_WORKER, Commented, Draft, Line, lines_of, literal, located
 from tuner.importers.instances import Source
 from tuner.importers.pcs import read_pcs
 from tuner.scenario.node import Node
+from tuner.scenario.template import shell_words
 from tuner.space.values import typed
 
 UNLIMITED = "2147483647"
@@ -48,7 +40,6 @@ _KEYS = {
     for spelling in (key.replace("_", ""), *others.split())
 }
 _ENTRY = re.compile(r"-*+([\w-]*+)\s*+[=:]?(.*)")
-_COSTS = {"runtime": results.RUNTIME, "quality": results.QUALITY, "runlength": results.RUN_LENGTH}
 _STATISTICS = {"median": "median", "q90": {"quantile": 0.9}}
 _BUDGETS = {"runcount_limit": "runs", "tuner_timeout": "solver_time"}
 _BUDGETS |= {"wallclock_limit": "wall_time"}
@@ -57,6 +48,7 @@ Entries = dict[str, Node]
 
 
 def is_scenario(lines: list[Line]) -> bool:
+    """Whether the lines are ParamILS's or SMAC's, rather than irace's."""
     return any(_entry(line)[0] in ("algo", "paramfile", "run_obj") for line in lines)
 
 
@@ -87,9 +79,8 @@ def _entries(draft: Draft) -> Entries:
     for line in lines_of(draft.source):
         key, node = _entry(line)
         if key is None:
-            draft.note(
-                line.at, f"{node.key or 'this line'} is not carried over: tune has no use for it"
-            )
+            subject = node.key or "this line"
+            draft.note(line.at, f"{subject} is not carried over: tune has no use for it")
         elif node.text():
             if key in entries:
                 draft.note(entries[key], f"{entries[key].key} is replaced by line {node.line}")
@@ -131,17 +122,13 @@ def _read_instances(draft: Draft, entries: Entries, launch: Path, workdir: Path)
         if key in entries
     }
     has_specifics = any(text != NO_SPECIFICS for rows in lists.values() for _, text in rows)
-    sources = {
-        key: Source(
-            [
-                f"{n} {text}" if has_specifics else instances.argument(n, workdir)
-                for n, text in rows
-            ],
-            located(launch, entries[key].text()),
-            entries[key],
-        )
-        for key, rows in lists.items()
-    }
+    sources = {}
+    for key, rows in lists.items():
+        if has_specifics:
+            texts = [f"{name} {text}" for name, text in rows]
+        else:
+            texts = [instances.argument(name, workdir) for name, _ in rows]
+        sources[key] = Source(texts, located(launch, entries[key].text()), entries[key])
     nothing = Source(["dummy"], None, Node(None, draft.source))  # what SMAC passes without a list
     tuning = sources.get("instance_file", nothing)
     instances.set_instances(draft, tuning, sources.get("test_instance_file"))
@@ -150,9 +137,7 @@ def _read_instances(draft: Draft, entries: Entries, launch: Path, workdir: Path)
 
 def _instance_rows(draft: Draft, path: Path, at: Node, workdir: Path) -> list[tuple[str, str]]:
     """Each instance's name, and its instance-specific text."""
-    lines = lines_of(path, at, instances.MAX_LIST_BYTES)
-    if not lines:
-        raise at.error(f"{path} names no instance", "Write one on each line.")
+    lines = instances.list_lines(path, at)
     rows = [line.text.split() for line in lines]
     if all(len(row) > 1 and re.fullmatch(r"-?\d+", row[0]) for row in rows) and (
         "seed" in at.key.lower() or all(typed(row[1]).number is None for row in rows)
@@ -171,18 +156,19 @@ def _instance_rows(draft: Draft, path: Path, at: Node, workdir: Path) -> list[tu
 
 
 def _read_objective(draft: Draft, entries: Entries) -> None:
-    objective = entries["run_obj"].choice(_COSTS) if "run_obj" in entries else "runtime"
+    costs = wrapper_output.COSTS
+    objective = entries["run_obj"].choice(costs) if "run_obj" in entries else "runtime"
     cutoff_s, penalty = _limit(entries, "cutoff_time"), _read_statistic(draft, entries)
     draft.solver["success_codes"] = Commented("any", "the result line decides")
-    draft.solver["success"] = results.success(counts_timeouts=objective == "quality")
-    draft.solver["cost"] = Commented({"regex": _COSTS[objective]}, f"its {objective}")
+    draft.solver["success"] = wrapper_output.success(counts_timeouts=objective == "quality")
+    draft.solver["cost"] = Commented({"regex": costs[objective]}, f"its {objective}")
     if objective == "runtime":
         if not cutoff_s:
             at = entries.get("run_obj", Node(None, draft.source))
             raise at.error("tuning for run time needs a cutoff", "Add a line: cutoff_time = 30")
-        results.read_seconds(draft, results.RUNTIME, cutoff_s, penalty)
+        wrapper_output.use_reported_time(draft, costs[objective], cutoff_s, penalty)
     elif cutoff_s:
-        results.allow_overrun(draft, cutoff_s)
+        wrapper_output.allow_overrun(draft, cutoff_s)
 
 
 def _read_statistic(draft: Draft, entries: Entries) -> int:
@@ -200,11 +186,8 @@ def _read_statistic(draft: Draft, entries: Entries) -> int:
 
 
 def _read_race(draft: Draft, entries: Entries) -> None:
-    budget = {ours: limit for key, ours in _BUDGETS.items() if (limit := _limit(entries, key))}
-    if budget:
-        draft.settings["budget"] = budget["runs"] if list(budget) == ["runs"] else budget
-    else:
-        draft.note(Node(None, draft.source), "no budget is given: race with --budget RUNS")
+    limits = {ours: _limit(entries, key) for key, ours in _BUDGETS.items()}
+    draft.set_budget(limits, Node(None, draft.source))
     if megabytes := _limit(entries, "memory_limit"):
         draft.settings["memory_limit"] = f"{round(megabytes)}MB"
     if "deterministic" in entries and entries["deterministic"].switch():

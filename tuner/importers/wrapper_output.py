@@ -9,9 +9,11 @@ RUNNER_COST = r"\A\s*(\S+)(?:\s+\S+)?\s*\Z"
 # A wrapper prints `Result for SMAC: status, runtime, run length, quality, seed`, or JSON.
 _RESULT = r"Result (?:for|of) [\w ]+:"
 _JSON_NUMBER = r"\s*([-+.\deE]+)"
-RUNTIME = rf'{_RESULT}(?:.*"runtime":|\s*\w+\s*,)\s*([^\s,}}]+)'
-RUN_LENGTH = rf"{_RESULT}(?:[^,{{\n]*,){{2}}\s*([^\s,]+)"
-QUALITY = rf'{_RESULT}(?:.*"cost":|(?:[^,{{\n]*,){{3}})\s*([^\s,}}]+)'
+COSTS = {  # by SMAC's run_obj
+    "runtime": rf'{_RESULT}(?:.*"runtime":|\s*\w+\s*,)\s*([^\s,}}]+)',
+    "quality": rf'{_RESULT}(?:.*"cost":|(?:[^,{{\n]*,){{3}})\s*([^\s,}}]+)',
+    "runlength": rf"{_RESULT}(?:[^,{{\n]*,){{2}}\s*([^\s,]+)",
+}
 ACLIB_COST = rf'{_RESULT}(?:.*"cost":{_JSON_NUMBER}|.*"runtime":{_JSON_NUMBER})'
 
 
@@ -22,7 +24,8 @@ def success(counts_timeouts: bool) -> str:
     return rf'(?i){_RESULT}(?:.*"status":)?[\s"]*(?:{statuses})'
 
 
-def read_seconds(draft: Draft, pattern: str, limit_s: float, penalty: float) -> None:
+def use_reported_time(draft: Draft, pattern: str, limit_s: float, penalty: float) -> None:
+    """Makes the cost the run time that `pattern` finds in the output."""
     draft.solver["cost"] = Commented({"seconds": pattern}, "the run time that it reports")
     draft.solver["penalty"] = Commented(penalty, "an unsolved run costs this many time limits")
     draft.settings["time_limit"] = limit_s

@@ -18,6 +18,7 @@ _PLAIN_WORD = re.compile(r"[\w./=+:,{}-]+", re.ASCII)
 
 
 def scenario_text(draft: Draft, origin: str) -> str:
+    """The YAML. `origin` names the other tuner, for the heading."""
     flag = _commonest_flag(draft)
     command = " ".join(map(_shell_word, draft.solver["command"]))
     solver = {"command": command} | ({"flag": flag} if flag else {})
