@@ -42,6 +42,8 @@ class Effect:
 
 @dataclass(frozen=True)
 class Effects:
+    """The fitted model, with an `Effect` for each parameter."""
+
     parameters: list[Effect]
     candidates: Floats  # each one's estimated cost, up to a constant
     combined_share: float  # the variance that no single parameter explains

@@ -26,7 +26,10 @@ def score_failures(costs: Floats, steps: Ints) -> Floats:
     gaps = (worst - best)[varied] / (np.bincount(good_steps, minlength=size)[varied] - 1)
     margin = float(np.median(gaps)) if gaps.size else 0.0
     worst[np.isinf(worst)] = good.max()
-    beyond = worst + (np.maximum(margin, 1e-9 * np.abs(worst)) if margin else _nudge(worst))
+    if margin:
+        beyond = worst + np.maximum(margin, 1e-9 * np.abs(worst))
+    else:
+        beyond = worst + np.where(worst == 0, 1.0, 0.01 * np.abs(worst))
     return np.where(failed, beyond[steps], costs)
 
 
@@ -34,7 +37,3 @@ def score_failure_rows(costs: Floats) -> Floats:
     """`score_failures` for a matrix with one row for each step."""
     steps = np.repeat(np.arange(costs.shape[0]), costs.shape[1])
     return score_failures(costs.ravel(), steps).reshape(costs.shape)
-
-
-def _nudge(worst: Floats) -> Floats:
-    return np.where(worst == 0, 1.0, 0.01 * np.abs(worst))

@@ -48,7 +48,9 @@ def win_by_interval(improvements: Floats) -> float | None:
     if len(improvements) < 2:
         return None
     mean, variance = _mean_and_its_variance(improvements)
-    return float(stdtr(len(improvements) - 1, mean / sqrt(variance))) if variance else _sure(mean)
+    if not variance:
+        return _sure_win(mean)
+    return float(stdtr(len(improvements) - 1, mean / sqrt(variance)))
 
 
 def likeliest_mean(improvements: Floats, prior: Prior) -> float:
@@ -61,7 +63,7 @@ def win_by_bayes(improvements: Floats, prior: Prior) -> float:
     """Equation 10: the posterior is normal around the mean of equation 9."""
     mean, variance = _mean_and_its_variance(improvements)
     if not variance:
-        return _sure(mean)
+        return _sure_win(mean)
     precision = 1 / variance + 1 / prior.deviation**2
     return float(ndtr(likeliest_mean(improvements, prior) * sqrt(precision)))
 
@@ -98,7 +100,7 @@ def _mean_and_its_variance(values: Floats) -> tuple[float, float]:
     return float(values.mean()), float(values.var(ddof=1)) / len(values)
 
 
-def _sure(mean: float) -> float:
+def _sure_win(mean: float) -> float:
     return 0.5 if mean == 0 else float(mean > 0)
 
 

@@ -40,6 +40,7 @@ def bonferroni(p_values: Floats) -> Floats:
 
 
 def holm(p_values: Floats) -> Floats:
+    """The adjusted p-values, in the order given."""
     order = p_values.argsort()
     adjusted = np.empty_like(p_values)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))

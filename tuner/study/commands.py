@@ -31,8 +31,8 @@ PLAIN_PROGRESS_EVERY_S = 10
 
 @dataclass(frozen=True)
 class Output:
-    folder: Path | None
-    formats: Sequence[str]
+    folder: Path | None  # None: under results/
+    formats: Sequence[str]  # of the figures, as typed
     as_json: bool
 
 

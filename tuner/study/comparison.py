@@ -22,6 +22,8 @@ _PERCENTILES = {"min": 0, "p5": 5, "q1": 25, "median": 50, "q3": 75, "p95": 95, 
 
 @dataclass(frozen=True)
 class CurvePoint:
+    """A method at one budget, averaged over the trials."""
+
     budget_runs: int
     mean_runs: float
     regret_percent: float
@@ -42,6 +44,8 @@ class MethodResult(CurvePoint):
 
 @dataclass(frozen=True)
 class Pair:
+    """Wilcoxon's test between two methods."""
+
     methods: tuple[str, str]
     better: str | None  # None unless `p_holm` is significant
     p_holm: float  # as in the thesis: one pair of costs for each test run
@@ -138,7 +142,7 @@ def _method_result(
     ranks = truth.ranks[_winners(trials, entry)]
     profiles = [trial.results[entry].runs_by_step for trial in trials]
     steps = None if plan.with_replacement else instances - plan.test_instances
-    is_starved = [len(runs) == steps and runs.sum() + runs[-1] <= entry.runs for runs in profiles]
+    ran_out = [len(runs) == steps and runs.sum() + runs[-1] <= entry.runs for runs in profiles]
     return MethodResult(
         **vars(_curve_point(entry, trials, truth)),
         method=entry.method,
@@ -146,13 +150,14 @@ def _method_result(
         normalised_cost=_distribution(normalised),
         share_best=float(np.mean(ranks == 1)),
         share_best_percent=float(np.mean(ranks <= best_percent_size(candidates))),
-        share_out_of_instances=float(np.mean(is_starved)),
+        share_out_of_instances=float(np.mean(ran_out)),
         wins_by_rank=np.bincount(ranks)[1:].tolist(),
         profile=_mean_profile(profiles),
     )
 
 
 def best_percent_size(candidates: int) -> int:
+    """How many candidates the best 1% are."""
     return max(round(candidates / 100), 1)
 
 

@@ -53,6 +53,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 
 
 def save_figures(study: Comparison | Overtuning, folder: Path, formats: Sequence[str]) -> None:
+    """Each file is named after the function that draws it."""
     drawings: list[Callable[[Any], Figure]] = [overtuning]
     if isinstance(study, Comparison):
         drawings = [costs, profiles, frequencies, regret]
@@ -93,6 +94,7 @@ def _boxes(axes: Axes, distributions: list[dict[str, float]], colors: list[str])
 
 
 def profiles(study: Comparison) -> Figure:
+    """How many candidates each method runs on its first, second, ... instance."""
     figure, axes = _plot("Instances seen", "Candidates run on the instance (mean)")
     for name, result in study.methods.items():
         steps = len(result.profile)
@@ -120,6 +122,7 @@ def _name_brute_force_corners(axes: Axes, study: Comparison) -> None:
 
 
 def frequencies(study: Comparison) -> Figure:
+    """How often each method picks the best candidate, the second best, and so on."""
     columns = min(len(study.methods), 3 if len(study.methods) in (5, 6, 9) else 4)
     rows = ceil(len(study.methods) / columns)
     figure = Figure((WIDTH_INCHES, 0.7 + 1.4 * rows))

@@ -13,8 +13,8 @@ SMALLEST_P = 2e-16
 
 
 def comparison_text(study: Comparison) -> str:
-    parts = [_setting(study), _winners(study), _wilcoxon(study), _curves(study), _starved(study)]
-    return "\n\n".join(filter(None, parts))
+    parts = (_setting, _winners, _wilcoxon, _curves, _out_of_instances)
+    return "\n\n".join(text for part in parts if (text := part(study)))
 
 
 def overtuning_text(study: Overtuning) -> str:
@@ -26,7 +26,7 @@ def overtuning_text(study: Overtuning) -> str:
     )
     form = _format_to_tell_apart(study.test_cost, digits=4)
     rows = [["k", "tuning cost (optimistic)", "test cost", "test regret %"]]
-    for i in _milestones(study):
+    for i in _rows_to_show(study):
         costs = [format(curve[i], form) for curve in (study.tuning_cost, study.test_cost)]
         rows.append([f"{study.efforts[i]:,}", *costs, f"{study.test_regret_percent[i]:.1f}"])
     return "\n\n".join([fill(intro, WIDTH), _columns(rows), fill(_verdict(study, form), WIDTH)])
@@ -114,7 +114,7 @@ def _curves(study: Comparison) -> str:
     return f"Regret % against budget, in runs per candidate\n{_columns(rows)}"
 
 
-def _starved(study: Comparison) -> str:
+def _out_of_instances(study: Comparison) -> str:
     shares = [
         f"{name} ({result.share_out_of_instances:.0%} of trials)"
         for name, result in study.methods.items()
@@ -129,7 +129,7 @@ def _starved(study: Comparison) -> str:
     return fill(note, WIDTH, break_on_hyphens=False)
 
 
-def _milestones(study: Overtuning) -> list[int]:
+def _rows_to_show(study: Overtuning) -> list[int]:
     """Where the effort is a power of two, where the test cost is lowest, and the end."""
     marked = (study.best_effort, study.efforts[-1])
     return [i for i, k in enumerate(study.efforts) if k.bit_count() == 1 or k in marked]
