@@ -3,14 +3,13 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from fuzzing import REPEATED, edited, edits, expressions
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tuner.errors import InputError
 from tuner.importers import import_scenario
 from tuner.importers.draft import MAX_LINE_LENGTH
-from tuner.space.expression import MAX_DEPTH, MAX_LENGTH, parse_expression
-from tuner.space.values import typed
 
 IRACE = {
     "scenario.txt": 'trainInstancesFile = "list.txt" # a\nmaxExperiments <- 2 * 50; seed = 1L\n'
@@ -28,28 +27,6 @@ SMAC = {
     "b | a in {x}\nc | a == x && b > 2 || d < h\n{a=y, d=h}\n",
     "list.txt": "one 5\ntwo\n",
 }
-SIGNS = [*"abcx01\"'`\\()[]{},|&!=<>+-*^%:;#. \n\t\r\0é\u2028\x85", "%in%", "c(", "&&", " in "]
-SIGNS += ["1e999", "1e-400", "0.5", "NA", "TRUE", "min(", "floor(", "active(", "not ", "{seed}"]
-scraps = st.lists(st.sampled_from(SIGNS), max_size=3).map("".join)
-edits = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), scraps), min_size=1, max_size=2)
-
-LISTED = {"a": [typed("x"), typed("1")], "b": [], "c": []}
-expressions = st.recursive(
-    st.sampled_from(["a", "b", "c", "0", "1", "0.5", "1e308", "1e999", '"x"']),
-    lambda inner: st.one_of(
-        st.builds("({}) {} ({})".format, inner, st.sampled_from([*"+-*/^<&|", "=="]), inner),
-        st.builds("{}({})".format, st.sampled_from(["-", "!", "floor", "round", "min"]), inner),
-        st.builds("({}) %in% c(1, {})".format, inner, inner),
-    ),
-    max_leaves=6,
-)
-
-
-def edited(text, changes):
-    for share, length, scrap in changes:
-        start = int(share * len(text))
-        text = text[:start] + scrap + text[start + length :]
-    return text
 
 
 def attempt(folder, files):
@@ -95,36 +72,9 @@ def test_r_expressions(folder, term, is_bound):
     assert imported is None or imported.obstacle is None
 
 
-@settings(max_examples=300)
-@given(text=expressions | st.builds(edited, expressions, edits), number=st.sampled_from("012"))
-def test_our_expressions(text, number):
-    try:
-        expression = parse_expression(text, LISTED)
-    except InputError as error:
-        assert error.remedy
-    else:
-        assert expression.truth({"a": typed("x"), "b": typed(number)}) in (True, False, None)
-
-
-@pytest.mark.parametrize("form", ["({}) in [7, 8, 9]", "0 <= ({}) <= 1"])
-def test_nesting_does_not_multiply_the_work(form):
-    class Counting(dict):
-        def get(self, name):
-            reads.append(name)
-            assert len(reads) == 1
-            return typed("1")
-
-    text, reads = "b", []
-    for _ in range(MAX_DEPTH - 1):
-        text = form.format(text)
-    assert parse_expression(text, LISTED).truth(Counting()) is not None
-
-
-@pytest.mark.parametrize("unit", ["(", "-", "!", "1", "b+", "b|", " ", '"', "\\", "c(", "{", ","])
+@pytest.mark.parametrize("unit", REPEATED)
 def test_long_lines(folder, unit):
-    run = unit * (min(MAX_LINE_LENGTH, MAX_LENGTH) // len(unit) - 50) + "z"
-    with pytest.raises(InputError):
-        parse_expression(run, LISTED)
+    run = unit * (MAX_LINE_LENGTH // len(unit) - 50) + "z"
     assert not attempt(folder, IRACE | {"scenario.txt": f"seed = {run}"})
     assert not attempt(folder, IRACE | {"parameters.txt": f'b "" i (1, 2) | {run}'})
     assert not attempt(folder, IRACE | {"parameters.txt": f'b "{run}" c ({run}'})

@@ -33,7 +33,7 @@ def where(request):
         yield {"cluster": rig.address}
 
 
-class BlockExecutor:
+class Driver:
     def __init__(self, project, keys):
         project.solver(SOLVER)
         command = "./solve instance={instance} seed={seed} x={x}"
@@ -47,7 +47,7 @@ class BlockExecutor:
         candidate = {"x": python_node(7).value()}
         self.runner.submit(ticket, Job("c0", candidate, instance, seed, **more))
 
-    def results(self, count):
+    def outcomes(self, count):
         done = []
         wait_until(lambda: done.extend(self.runner.wait(0.1)) or len(done) >= count)
         assert len(done) == count
@@ -55,7 +55,7 @@ class BlockExecutor:
 
     def run(self, name, **more):
         self.submit(0, name, **more)
-        return self.results(1)[0]
+        return self.outcomes(1)[0]
 
 
 @pytest.fixture
@@ -63,63 +63,63 @@ def start(project, where):
     with ExitStack() as cleanup:
 
         def start(**keys):
-            bench = BlockExecutor(project, where | keys)
-            cleanup.callback(bench.runner.close)
-            return bench
+            driver = Driver(project, where | keys)
+            cleanup.callback(driver.runner.close)
+            return driver
 
         yield start
 
 
-def test_each_ticket_gets_its_own_result(start):
-    bench = start()
-    assert bench.runner.slots == 2
-    assert bench.runner.wait(0.01) == []
+def test_each_ticket_gets_its_own_outcome(start):
+    driver = start()
+    assert driver.runner.slots == 2
+    assert driver.runner.wait(0.01) == []
     for ticket in (40, 41):
-        bench.submit(ticket, "echo", ticket)
-    assert {t: result.cost for t, result in bench.results(2).items()} == {40: 280, 41: 287}
+        driver.submit(ticket, "echo", ticket)
+    assert {t: outcome.cost for t, outcome in driver.outcomes(2).items()} == {40: 280, 41: 287}
 
 
 def test_all_slots_run_at_once(start):
-    bench = start()
+    driver = start()
     for seed in (1, 2):
-        bench.submit(seed, "meet", seed)
-    assert [result.status for result in bench.results(2).values()] == ["ok", "ok"]
+        driver.submit(seed, "meet", seed)
+    assert [outcome.status for outcome in driver.outcomes(2).values()] == ["ok", "ok"]
 
 
 def test_a_crash_comes_with_its_reason_and_output(start):
-    result = start().run("crash")
-    assert (result.status, result.reason) == ("failed", "it ended with exit status 3")
-    assert "broken" in result.output
+    outcome = start().run("crash")
+    assert (outcome.status, outcome.reason) == ("failed", "it ended with exit status 3")
+    assert "broken" in outcome.output
 
 
 def test_limits_and_caps_end_the_whole_process_tree(start, project):
-    bench = start(time_limit="400ms", clock="wall")
-    assert bench.run("hang").status == "timeout"
-    assert bench.run("hang", cap_s=0.2).status == "capped"
+    driver = start(time_limit="400ms", clock="wall")
+    assert driver.run("hang").status == "timeout"
+    assert driver.run("hang", cap_s=0.2).status == "capped"
     assert project.lines("pids") and not project.living()
 
 
 def test_a_killed_supervisor_fails_one_run(start):
-    bench = start()
-    assert bench.run("orphan").reason == "its supervisor was killed"
-    assert bench.run("echo").cost == 7
+    driver = start()
+    assert driver.run("orphan").reason == "its supervisor was killed"
+    assert driver.run("echo").cost == 7
 
 
 def test_abandoned_jobs_die_unanswered_and_the_runner_goes_on(start, project):
-    bench = start()
+    driver = start()
     for ticket in (1, 2):
-        bench.submit(ticket, "hang")
-    wait_until(lambda: not bench.runner.wait(0) and len(project.living()) == 4)
-    bench.runner.abandon()
+        driver.submit(ticket, "hang")
+    wait_until(lambda: not driver.runner.wait(0) and len(project.living()) == 4)
+    driver.runner.abandon()
     wait_until(lambda: not project.living())
-    assert bench.run("echo").cost == 7
+    assert driver.run("echo").cost == 7
 
 
 def test_closing_leaves_no_solver(start, project):
-    bench = start()
-    bench.submit(1, "hang")
-    wait_until(lambda: not bench.runner.wait(0) and len(project.living()) == 2)
-    bench.runner.close()
+    driver = start()
+    driver.submit(1, "hang")
+    wait_until(lambda: not driver.runner.wait(0) and len(project.living()) == 2)
+    driver.runner.close()
     assert not project.living()
 
 

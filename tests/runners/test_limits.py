@@ -26,9 +26,9 @@ def run(project):
         run.line = RequestBuilder(scenario).shell_line(job)
         with closing(LocalRunner(scenario)) as runner:
             runner.submit(0, job)
-            [(_, result)] = runner.wait(200)
+            [(_, outcome)] = runner.wait(200)
             assert not project.living()
-        return result
+        return outcome
 
     return run
 
@@ -52,8 +52,8 @@ def run(project):
     ],
 )
 def test_reading_the_cost(run, body, solver, cost):
-    result = run(body, {"cost": solver} if solver else {})
-    assert (result.status, result.cost) == ("ok", cost)
+    outcome = run(body, {"cost": solver} if solver else {})
+    assert (outcome.status, outcome.cost) == ("ok", cost)
 
 
 @pytest.mark.parametrize(
@@ -72,9 +72,9 @@ def test_reading_the_cost(run, body, solver, cost):
     ],
 )
 def test_failures(run, body, solver, reason):
-    result = run(body, solver)
-    assert (result.status, result.cost) == ("failed", None)
-    assert reason in result.reason
+    outcome = run(body, solver)
+    assert (outcome.status, outcome.cost) == ("failed", None)
+    assert reason in outcome.reason
 
 
 @pytest.mark.parametrize(
@@ -87,9 +87,9 @@ def test_failures(run, body, solver, reason):
     ],
 )
 def test_the_time_of_the_whole_tree_is_limited_and_counted(run, project, body):
-    result = run(f"echo 1; {body}", time_limit=0.2)
-    assert (result.status, result.cost) == ("timeout", None)
-    assert result.cpu_s >= 0.2
+    outcome = run(f"echo 1; {body}", time_limit=0.2)
+    assert (outcome.status, outcome.cost) == ("timeout", None)
+    assert outcome.cpu_s >= 0.2
     assert project.lines("pids")
 
 
@@ -109,14 +109,14 @@ def test_memory_of_a_grandchild_is_limited(run):
 
 def test_last_cost_takes_the_last_whole_line(run):
     body = f"trap 'echo 40; printf 3; exit' TERM; echo 50; {BURN}"
-    result = run(body, {"on_timeout": "last_cost"}, time_limit=0.1)
-    assert (result.status, result.cost) == ("timeout", 40)
+    outcome = run(body, {"on_timeout": "last_cost"}, time_limit=0.1)
+    assert (outcome.status, outcome.cost) == ("timeout", 40)
 
 
 def test_a_solver_that_is_given_the_limit_has_a_grace_period(run):
     solver = {"command": "./solve limit={time_limit} {params}"}
-    result = run("sleep 0.2; echo $limit", solver, time_limit=0.05, clock="wall", grace=60)
-    assert (result.status, result.cost) == ("ok", 0.05)
+    outcome = run("sleep 0.2; echo $limit", solver, time_limit=0.05, clock="wall", grace=60)
+    assert (outcome.status, outcome.cost) == ("ok", 0.05)
 
 
 def test_a_shells_own_variables_are_left_alone(run):
@@ -125,8 +125,8 @@ def test_a_shells_own_variables_are_left_alone(run):
 
 
 def test_a_cap_gives_a_lower_bound(run):
-    result = run(BURN, {"cost": "time"}, cap_s=0.05, time_limit=99)
-    assert (result.status, result.cost) == ("capped", None)
+    outcome = run(BURN, {"cost": "time"}, cap_s=0.05, time_limit=99)
+    assert (outcome.status, outcome.cost) == ("capped", None)
 
 
 def test_text_stays_text_and_the_printed_line_repeats_the_run(run, project):
@@ -140,9 +140,9 @@ def test_text_stays_text_and_the_printed_line_repeats_the_run(run, project):
     }
     solver["command"] += ["{config_file}", "{instance}", "--z", "{z}", "{params}"]
     parameters = {"x": ["a b; {seed}"], "y": ["`id`"], "z": {"values": [1], "when": "not y"}}
-    result = run("", solver, parameters=parameters, instances=[name])
+    outcome = run("", solver, parameters=parameters, instances=[name])
     expected = [str(project.folder / name), "-x", "a b; {seed}", "`id`", "y = `id`", "1"]
-    assert result.output.splitlines()[2:] == expected
+    assert outcome.output.splitlines()[2:] == expected
     pasted = subprocess.run(run.line, shell=True, cwd="/", capture_output=True, text=True)
     assert pasted.stdout.splitlines()[1:] == expected
 
@@ -160,7 +160,7 @@ def test_text_stays_text_and_the_printed_line_repeats_the_run(run, project):
 )
 def test_python_functions(run, project, code, status, detail):
     project.write("f.py", f"print('hi')\ndef f(params, instance, seed, time_limit):\n    {code}")
-    result = run("", {"python": "f.py:f"}, time_limit=0.1 if status == "timeout" else 60, grace=0)
-    assert result.status == status
-    assert result.cost == detail if status == "ok" else detail in result.reason
+    outcome = run("", {"python": "f.py:f"}, time_limit=0.1 if status == "timeout" else 60, grace=0)
+    assert outcome.status == status
+    assert outcome.cost == detail if status == "ok" else detail in outcome.reason
     assert shlex.split(run.line)[:2] == ["cd", str(project.folder)]

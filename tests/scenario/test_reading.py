@@ -1,21 +1,14 @@
-"""Scenarios, lists and tables as people type and save them."""
+"""Scenarios and lists as people type and save them."""
 
-import itertools
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tuner.commands.plan import make_plan
 from tuner.errors import InputError
 from tuner.journal.records import Records
-from tuner.scenario.instances import Instance
 from tuner.scenario.load import load_scenario
-from tuner.scenario.stream import Stream
-from tuner.scenario.table import read_table
 
 BASE = {
     "solver": "{command: 'echo {params} {instance}'}",
@@ -133,19 +126,6 @@ def test_units(load):
     assert make_plan(load(budget="15X"), Records()).budget.runs == 60
 
 
-@given(st.floats(1e-9, 1e6), st.floats(1.001, 1e6), st.booleans())
-def test_sampled_values_are_plain_decimals_that_keep_their_point(tmp_path_factory, low, ratio, log):
-    path = tmp_path_factory.mktemp("range") / "s.yaml"
-    keys = BASE | {"parameters": f"{{p: {{range: [{low!r}, {low * ratio!r}], log: {log}}}}}"}
-    path.write_text("".join(f"{key}: {value}\n" for key, value in keys.items()))
-    space = load_scenario(path).space
-    for point in space.repair(np.linspace(0, 1, 9)[:, None]):
-        candidate = space.decode(point)
-        assert low * (1 - 1e-14) <= float(candidate["p"]) <= low * ratio * (1 + 1e-14)
-        assert "e" not in candidate["p"]
-        assert space.decode(space.encode(candidate)) == candidate
-
-
 def test_every_source_of_instances(load, project):
     for name in ("d/a.cnf", "d/b [1].cnf", "d/.hidden"):
         project.write(name, name)
@@ -173,58 +153,6 @@ def test_a_share_is_held_out_of_each_subdomain(load):
     scenario = load(instances=str(source), test_instances="20%")
     assert Counter(i.subdomain for i in scenario.test_instances) == {"p": 2, "q": 1}
     assert len({*scenario.instances, *scenario.test_instances}) == 15
-
-
-@given(st.integers(1, 20), st.integers(0, 10**9))
-def test_an_instance_gets_a_second_seed_only_when_all_have_had_one(count, seed):
-    stream = Stream([Instance(str(n), str(n)) for n in range(count)], seed, one_pass=False)
-    steps = [stream[position] for position in range(3 * count)]
-    for start in range(0, 3 * count, count):
-        assert len({instance for instance, _ in steps[start : start + count]}) == count
-    assert len(set(steps)) == len(steps)
-    assert all(1 <= run_seed <= 10**9 for _, run_seed in steps)
-
-
-def test_subdomains_are_drawn_by_weight():
-    instances = [Instance(str(n), "", False, "pq"[n > 0]) for n in range(9)]
-    for weights, expected in [(None, (20, 20)), ({"p": 1, "q": 3}, (10, 30))]:
-        stream = Stream(instances, 1, one_pass=False, weights=weights)
-        drawn = Counter(stream[position][0].subdomain for position in range(40))
-        assert (drawn["p"], drawn["q"]) == expected
-
-
-@pytest.mark.parametrize(
-    ("separator", "ending", "start"),
-    list(itertools.product(",;\t", ["\n", "\r\n", "\r"], ["", "\ufeff", "My costs\n\n"])),
-)
-def test_a_table_as_a_spreadsheet_saves_it(tmp_path, separator, ending, start):
-    files = {
-        "costs": "Instance|c0|c1|\ni|1.5| 2|\n|||\nj|3|4|\n",
-        "candidates": "id|p\nc1|\nc0|0.5\n",
-    }
-    for name, text in files.items():
-        text = text.replace(".", ",") if separator == ";" else text
-        saved = (start + text).replace("|", separator).replace("\n", ending)
-        (tmp_path / f"{name}.csv").write_bytes(saved.encode())
-    table = read_table(tmp_path)
-    assert table.costs.tolist() == [[1.5, 2], [3, 4]]
-    assert table.candidates == [{"p": "0.5"}, {}]
-
-
-@pytest.mark.parametrize(
-    ("costs", "expected"),
-    [
-        ("i;1;", "costs.csv:2: the cost of c1 is missing"),
-        ("i;1,234;2", "decimals or thousands"),
-        ("i;1,5;1.200", "decimals or thousands"),
-        ("i;1;2\nTotal;1;2", "costs.csv:3: 'Total' looks like a summary"),
-    ],
-)
-def test_a_doubtful_table_is_refused(project, costs, expected):
-    project.write("costs.csv", f"instance;c0;c1\n{costs}\n")
-    project.write("candidates.csv", "candidate\nc0\nc1\n")
-    with pytest.raises(InputError, match=expected):
-        read_table(project.folder)
 
 
 def test_extra_candidates_from_a_file(load):

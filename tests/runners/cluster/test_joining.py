@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import closing
+from pathlib import Path
 
 import dask
 import pytest
@@ -10,8 +11,11 @@ from project import NOISY, wait_until
 from rig import Rig
 
 from tuner.runners.choose import open_runner
+from tuner.runners.cluster.connection import choose_protocol
 from tuner.runners.protocol import Job
+from tuner.scenario.cluster import read_cluster
 from tuner.scenario.load import load_scenario
+from tuner.scenario.node import python_node
 
 # Each process finds its own folder here, so hosts can differ in what they see at one path.
 OWN = "/proc/self/cwd"
@@ -85,3 +89,18 @@ def test_a_scheduler_that_is_not_there_is_bad_input(project, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         assert f"--cluster: cannot join {address}" in project.refusal("--cluster", address)
+
+
+@pytest.mark.parametrize(
+    ("text", "has_keys", "protocol"),
+    [
+        ("head.invalid:8786", False, "tls"),
+        ("tcp://head.invalid:8786", True, "tcp"),
+        ("localhost:8786", False, "tcp"),
+        ("[::1]:8786", False, "tcp"),
+        ("127.0.0.1:8786", True, "tls"),
+    ],
+)
+def test_only_loopback_is_unencrypted_by_default(text, has_keys, protocol):
+    address = read_cluster(python_node(text), Path(), None).address
+    assert choose_protocol(address, has_keys) == protocol

@@ -1,12 +1,9 @@
-from pathlib import Path
+"""The `cluster` section of a scenario."""
 
 import pytest
 
 from tuner.errors import InputError
-from tuner.runners.cluster.connection import choose_protocol
-from tuner.scenario.cluster import read_cluster
 from tuner.scenario.load import load_scenario
-from tuner.scenario.node import python_node
 
 START = "solver: {command: 'echo {x}'}\nparameters: {x: [1]}\ninstances: [a]\ntime_limit: 5m\n"
 SIZES = "jobs: 3, cores: 4, memory: 2GB"
@@ -46,18 +43,3 @@ def test_mistakes_are_placed(project, text, words):
 def test_a_batch_system_sets_the_number_of_workers(project):
     scenario = load(project, f"{{System: SLURM, {SIZES}, walltime: '04:00:00'}}")
     assert (scenario.workers, scenario.cluster.batch.walltime) == (12, 4 * 3600)
-
-
-@pytest.mark.parametrize(
-    ("text", "has_keys", "protocol"),
-    [
-        ("head.invalid:8786", False, "tls"),
-        ("tcp://head.invalid:8786", True, "tcp"),
-        ("localhost:8786", False, "tcp"),
-        ("[::1]:8786", False, "tcp"),
-        ("127.0.0.1:8786", True, "tls"),
-    ],
-)
-def test_only_loopback_is_unencrypted_by_default(text, has_keys, protocol):
-    address = read_cluster(python_node(text), Path(), None).address
-    assert choose_protocol(address, has_keys) == protocol
