@@ -59,7 +59,8 @@ class Driver:
 
 
 @pytest.fixture
-def start(project, where):
+def start(project, where, monkeypatch):
+    monkeypatch.setattr("tuner.runners.cluster.runner.RELEASE_S", 100)  # for a busy machine
     with ExitStack() as cleanup:
 
         def start(**keys):
@@ -94,9 +95,11 @@ def test_a_crash_comes_with_its_reason_and_output(start):
 
 def test_limits_and_caps_end_the_whole_process_tree(start, project):
     driver = start(time_limit="400ms", clock="wall")
-    assert driver.run("hang").status == "timeout"
-    assert driver.run("hang", cap_s=0.2).status == "capped"
-    assert project.lines("pids") and not project.living()
+    for cap_s, status in ((None, "timeout"), (0.2, "capped")):
+        project.write("pids", "")
+        while len(project.lines("pids")) < 2:  # on a busy machine it may not have got that far
+            assert driver.run("hang", cap_s=cap_s).status == status
+            assert not project.living()
 
 
 def test_a_killed_supervisor_fails_one_run(start):

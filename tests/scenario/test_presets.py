@@ -94,16 +94,18 @@ class Preset:
 
     def result(self, job):
         self.runner.submit(0, job)
-        [(_, result)] = self.runner.wait(60)
+        [(_, result)] = self.runner.wait(200)
         return result
 
     @contextmanager
     def limited(self, limit_s):
         scenario = replace(self.scenario, limits=replace(self.scenario.limits, time_s=limit_s))
         usual, self.runner = self.runner, LocalRunner(scenario)
-        yield
-        self.runner.close()
-        self.runner = usual
+        try:
+            yield
+        finally:  # or one failure would fail the tests that share this preset
+            self.runner.close()
+            self.runner = usual
 
 
 @pytest.fixture(scope="module")

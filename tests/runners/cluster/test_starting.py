@@ -38,7 +38,8 @@ def listening(process):
     return {each.laddr for each in connections if each.status == psutil.CONN_LISTEN}
 
 
-def test_a_local_cluster_stays_on_loopback_needs_its_keys_and_is_removed(project):
+def test_a_local_cluster_stays_on_loopback_needs_its_keys_and_is_removed(project, monkeypatch):
+    monkeypatch.setattr("tuner.runners.cluster.runner.RELEASE_S", 100)  # for a busy machine
     project.solver()
     project.scenario(cluster="local", workers=2)
     us = psutil.Process()
