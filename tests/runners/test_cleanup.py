@@ -9,7 +9,6 @@ import psutil
 import pytest
 from project import wait_until
 
-from tuner.runners import process_tree
 from tuner.runners.local import LocalRunner
 from tuner.runners.protocol import Job
 from tuner.scenario.load import load_scenario
@@ -100,7 +99,7 @@ def test_a_supervisor_that_cannot_kill_reports_the_run_and_is_replaced(project, 
 
 
 def test_the_tuner_does_not_wait_forever_for_a_process_to_die(project, submit, monkeypatch):
-    monkeypatch.setattr(process_tree, "KILL_WAIT_S", 0.1)
+    monkeypatch.setattr("tuner.runners.slot.KILL_WAIT_S", 0.1)
     monkeypatch.setattr(os, "killpg", lambda *_: None)
     project.solver("echo $$ > pids; kill -9 $PPID; exec sleep 600")
     project.scenario()

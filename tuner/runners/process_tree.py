@@ -5,10 +5,11 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Collection
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-import psutil
+if TYPE_CHECKING:  # imported when needed: it slows a supervisor's start, and each of its forks
+    import psutil
 
 KILL_WAIT_S = 10.0  # a process may be stuck in the kernel, or belong to another user
 _PR_SET_CHILD_SUBREAPER = 36
@@ -60,6 +61,8 @@ class ProcessTree:
 
     def sample(self, memory_limit_bytes: int | None) -> bool:
         """Update `cpu_s`. True if the tree holds more memory than the limit."""
+        import psutil
+
         processes, cpu_s, resident = _processes(), self._reaped_cpu_s, 0
         # Parents are read before their children, so one that is reaped meanwhile counts once.
         for process in processes:
@@ -75,7 +78,7 @@ class ProcessTree:
         """Signal each process once: some solvers give up without a word on a second SIGTERM."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.leader, signal_number)
-        for pid in _descendants(os.getpid()):
+        for pid in descendants(os.getpid()):
             with suppress(ProcessLookupError, PermissionError):
                 if os.getpgid(pid) != self.leader:
                     os.kill(pid, signal_number)
@@ -90,45 +93,10 @@ class ProcessTree:
             time.sleep(0.001)
 
 
-def kill_sessions(leaders: Collection[int]) -> None:
-    """Kill the members of these sessions and their descendants, and wait until they are dead.
-
-    The leaders must not have been reaped, or their ids might be those of strangers by now.
-    """
-    deadline = time.monotonic() + KILL_WAIT_S
-    sessions, empty_scans = set(leaders), 0
-    # One scan can miss a process that forks and exits just then.
-    while empty_scans < 2 and time.monotonic() < deadline:
-        members = [pid for pid in psutil.pids() if _session(pid) in sessions and is_alive(pid)]
-        doomed = set(members).union(*map(_descendants, members))
-        # A descendant may have started a session, where its own children will stay as orphans.
-        sessions = {*leaders, *filter(None, map(_session, doomed))}
-        for pid in doomed:
-            with suppress(OSError):  # by group, which also reaches a child that is just forked
-                os.killpg(os.getpgid(pid), signal.SIGKILL)
-        empty_scans = 0 if members else empty_scans + 1
-        if members:
-            time.sleep(0.001)
-
-
-def is_alive(pid: int) -> bool:
-    """A zombie is dead, unless it is only the first of several threads. Reaps nothing."""
-    try:
-        process = psutil.Process(pid)
-        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
-    except psutil.Error:
-        return False
-
-
-def _session(pid: int) -> int | None:
-    try:
-        return os.getsid(pid)
-    except OSError:
-        return None
-
-
-def _descendants(root: int) -> list[int]:
+def descendants(root: int) -> list[int]:
     if not _HAS_CHILD_LISTS:  # psutil reads every process of the machine, which is far slower
+        import psutil
+
         with suppress(psutil.Error):
             return [child.pid for child in psutil.Process(root).children(recursive=True)]
         return []
@@ -141,16 +109,20 @@ def _descendants(root: int) -> list[int]:
     return list(dict.fromkeys(found[1:]))
 
 
-def _processes() -> list[psutil.Process]:
+def _processes() -> list["psutil.Process"]:
+    import psutil
+
     processes = []
-    for pid in _descendants(os.getpid()):
+    for pid in descendants(os.getpid()):
         with suppress(psutil.Error):
             processes.append(psutil.Process(pid))
     return processes
 
 
-def _unshared_bytes(processes: list[psutil.Process]) -> int:
+def _unshared_bytes(processes: list["psutil.Process"]) -> int:
     """Resident memory, counting once the pages that forked processes share."""
+    import psutil
+
     total = 0
     for process in processes:
         with suppress(psutil.Error):

@@ -1,15 +1,19 @@
 """The tuner's handle on one supervisor process."""
 
+import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from typing import Any
 
+import psutil
+
 from tuner.errors import InputError
 from tuner.runners.messages import Request, RunOutcome, RunSettings
-from tuner.runners.process_tree import is_alive, kill_sessions
+from tuner.runners.process_tree import KILL_WAIT_S, descendants
 
 _LOST = (EOFError, OSError, pickle.UnpicklingError)
 _EXIT_WAIT_S = 2.0
@@ -100,8 +104,45 @@ def close_all(slots: list[Slot]) -> None:
         slot.ask_to_exit()
     deadline = time.monotonic() + _EXIT_WAIT_S
     for slot in slots:
-        while is_alive(slot.pid) and time.monotonic() < deadline:
+        while _is_alive(slot.pid) and time.monotonic() < deadline:
             time.sleep(0.001)
-    kill_sessions([slot.pid for slot in slots])
+    _kill_sessions([slot.pid for slot in slots])
     for slot in slots:
         slot.reap()
+
+
+def _kill_sessions(leaders: list[int]) -> None:
+    """Kill the members of these sessions and their descendants, and wait until they are dead.
+
+    The leaders must not have been reaped, or their ids might be those of strangers by now.
+    """
+    deadline = time.monotonic() + KILL_WAIT_S
+    sessions, empty_scans = set(leaders), 0
+    # One scan can miss a process that forks and exits just then.
+    while empty_scans < 2 and time.monotonic() < deadline:
+        members = [pid for pid in psutil.pids() if _session(pid) in sessions and _is_alive(pid)]
+        doomed = set(members).union(*map(descendants, members))
+        # A descendant may have started a session, where its own children will stay as orphans.
+        sessions = {*leaders, *filter(None, map(_session, doomed))}
+        for pid in doomed:
+            with suppress(OSError):  # by group, which also reaches a child that is just forked
+                os.killpg(os.getpgid(pid), signal.SIGKILL)
+        empty_scans = 0 if members else empty_scans + 1
+        if members:
+            time.sleep(0.001)
+
+
+def _is_alive(pid: int) -> bool:
+    """A zombie is dead, unless it is only the first of several threads. Reaps nothing."""
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def _session(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
