@@ -107,4 +107,6 @@ def _write_cost_table(folder: Path, records: Records, details: RaceDetails) -> N
     candidates = [{k: typed(text) for k, text in records.candidates[id].items()} for id in ids]
     space = Space([Parameter(parameter.name) for parameter in details.parameters])
     with writing(folder):
-        write_table(folder, Table(names, ids, candidates, score_failure_rows(np.array(costs)), space))
+        write_table(
+            folder, Table(names, ids, candidates, score_failure_rows(np.array(costs)), space)
+        )

@@ -1,24 +1,29 @@
 """The tuner's handle on one supervisor process."""
 
+import os
 import pickle
+import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from typing import Any
 
+import psutil
+
 from tuner.errors import InputError
-from tuner.runners.messages import Harness, Request, RunOutcome
-from tuner.runners.process_tree import kill_session
+from tuner.runners.messages import Request, RunOutcome, RunSettings
+from tuner.runners.process_tree import KILL_WAIT_S, descendants
 
 _LOST = (EOFError, OSError, pickle.UnpicklingError)
 _EXIT_WAIT_S = 2.0
 
 
 class Slot:
-    """Starts at once. The supervisor speaks first: call `confirm_ready` before `send`."""
+    """A supervisor process, which makes one run at a time. Get one from `start_slots`."""
 
-    def __init__(self, harness: Harness) -> None:
-        self._harness = harness
+    def __init__(self, settings: RunSettings) -> None:
+        self._settings = settings
         # Its own session keeps Ctrl-C away from it, and lets it outlive a killed process group.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "tuner.runners.supervisor"],
@@ -28,40 +33,44 @@ class Slot:
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
-        self.is_alive = True
-        self._write(harness)
+        self.pid = self._process.pid
+        self.is_open = True
+        self._write(settings)
 
     def fileno(self) -> int:
         """Readable when there is an answer."""
         return self._replies.fileno()
 
     def confirm_ready(self) -> None:
+        """Waits until the supervisor has loaded the solver."""
         if problem := self._read("the process died"):
             remedy = "Check the name, and that its packages are installed beside tune."
-            raise InputError(f"cannot load {self._harness.python or 'a worker'}: {problem}", remedy)
+            solver = self._settings.python or "a worker"
+            raise InputError(f"cannot load {solver}: {problem}", remedy)
 
     def send(self, request: Request) -> None:
         self._write(request)
 
     def receive(self) -> RunOutcome:
-        return self._read(RunOutcome("failed", reason="its supervisor was killed", output=""))
+        """When this returns, nothing that the run started is alive, if it can be killed at all."""
+        lost = RunOutcome("failed", reason="its supervisor was killed", output="")
+        outcome, has_leftovers = self._read((lost, False))
+        if has_leftovers:  # or every later run would wait for them, and be charged their time
+            close_all([self])
+        return outcome
 
-    def hang_up(self) -> None:
-        """Makes the supervisor kill its solver and exit. Safe to call from another thread."""
+    def ask_to_exit(self) -> None:
+        """Makes the supervisor kill its solver and exit."""
+        self.is_open = False
         with suppress(OSError):
             self._requests.close()
 
-    def close(self) -> None:
-        self.is_alive = False
-        self.hang_up()
+    def reap(self) -> None:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_EXIT_WAIT_S)
-        if self._process.returncode != 0:
-            kill_session(self._process.pid)
-            self._process.wait()
         self._replies.close()
 
-    def _write(self, message: Harness | Request) -> None:
+    def _write(self, message: RunSettings | Request) -> None:
         with suppress(BrokenPipeError):  # the next read finds the supervisor gone
             self._requests.write(pickle.dumps(message))
             self._requests.flush()
@@ -70,12 +79,70 @@ class Slot:
         try:
             return pickle.load(self._replies)
         except _LOST:
-            self.close()
+            close_all([self])
             return if_lost
 
 
+def start_slots(settings: RunSettings, count: int) -> list[Slot]:
+    """They start side by side, and are ready on return. InputError if the solver cannot load."""
+    slots: list[Slot] = []
+    try:
+        slots.extend(Slot(settings) for _ in range(count))
+        for slot in slots:
+            slot.confirm_ready()
+    except BaseException:
+        close_all(slots)
+        raise
+    return slots
+
+
 def close_all(slots: list[Slot]) -> None:
-    for slot in slots:  # all at once, then wait for each
-        slot.hang_up()
+    """End the supervisors, and whatever one that was killed or is stuck has left behind."""
+    if not (slots := [slot for slot in slots if slot.is_open]):
+        return
     for slot in slots:
-        slot.close()
+        slot.ask_to_exit()
+    deadline = time.monotonic() + _EXIT_WAIT_S
+    for slot in slots:
+        while _is_alive(slot.pid) and time.monotonic() < deadline:
+            time.sleep(0.001)
+    _kill_sessions([slot.pid for slot in slots])
+    for slot in slots:
+        slot.reap()
+
+
+def _kill_sessions(leaders: list[int]) -> None:
+    """Kill the members of these sessions and their descendants, and wait until they are dead.
+
+    The leaders must not have been reaped, or their ids might be those of strangers by now.
+    """
+    deadline = time.monotonic() + KILL_WAIT_S
+    sessions, empty_scans = set(leaders), 0
+    # One scan can miss a process that forks and exits just then.
+    while empty_scans < 2 and time.monotonic() < deadline:
+        members = [pid for pid in psutil.pids() if _session(pid) in sessions and _is_alive(pid)]
+        doomed = set(members).union(*map(descendants, members))
+        # A descendant may have started a session, where its own children will stay as orphans.
+        sessions = {*leaders, *filter(None, map(_session, doomed))}
+        for pid in doomed:
+            with suppress(OSError):  # by group, which also reaches a child that is just forked
+                os.killpg(os.getpgid(pid), signal.SIGKILL)
+        empty_scans = 0 if members else empty_scans + 1
+        if members:
+            time.sleep(0.001)
+
+
+def _is_alive(pid: int) -> bool:
+    """A zombie is dead, unless it is only the first of several threads. Reaps nothing."""
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def _session(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None

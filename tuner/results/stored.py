@@ -1,0 +1,98 @@
+"""Read the results of an output folder. It takes no lock, so a race may be running."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from tuner.errors import InputError
+from tuner.journal.records import FILE_NAME, Records, read_records
+from tuner.results.folder import DETAILS, RESULT
+from tuner.results.types import DETAILS_FORMAT, RaceDetails, RaceResult, ValidateResult
+
+T = TypeVar("T")
+_REMEDY = "Run the command that made this folder again: it writes the file from stored runs."
+
+
+def read_race(folder: Path) -> tuple[RaceDetails | None, Records]:
+    """The folder's race, if it has stored a standing yet, and its journal.
+
+    `details.json` is newer than the journal's result while a race runs, and a journal of format 1
+    holds no result at all. Otherwise the file is only a copy, which may be lost or damaged.
+    """
+    try:
+        # The file first: a running race's journal then holds every run that it counts.
+        details = read_typed(folder / DETAILS, RaceDetails)
+    except InputError:
+        if not read_journal(folder).race:
+            raise
+        details = None
+    records = read_journal(folder)
+    return details or journal_details(records, folder), records
+
+
+def read_result(folder: Path) -> RaceResult | ValidateResult | None:
+    """That of the last command that ended in the folder."""
+    path = folder / RESULT
+    if (content := _read_json(path)) is None:
+        records, path = read_journal(folder), folder / FILE_NAME
+        content = records.race["result"] if records.race else records.validations.get(".")
+    if content is None:
+        return None
+    if isinstance(content, dict) and "validations" in content:
+        return as_typed(content, ValidateResult, path)
+    return as_typed(content, RaceResult, path)
+
+
+def journal_details(records: Records, folder: Path) -> RaceDetails | None:
+    """Those of the last race that ended."""
+    return as_typed(records.race, RaceDetails, folder / FILE_NAME) if records.race else None
+
+
+def read_journal(folder: Path) -> Records:
+    """Empty if the folder has none."""
+    try:
+        return read_records(folder / FILE_NAME)
+    except (FileNotFoundError, NotADirectoryError):
+        return Records()
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+        raise InputError(problem, "Check its permissions.", folder / FILE_NAME) from None
+
+
+def read_typed(path: Path, kind: type[T]) -> T | None:
+    """None if there is no such file."""
+    content = _read_json(path)
+    return None if content is None else as_typed(content, kind, path)
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", _REMEDY, path) from None
+    except ValueError as error:
+        line = getattr(error, "lineno", None)
+        raise InputError("this file is damaged", _REMEDY, path, line) from None
+
+
+def as_typed(content: Any, kind: type[T], path: Path) -> T:
+    """Stored JSON as today's type. `path` is where it came from."""
+    with suppress(msgspec.ValidationError, LookupError, TypeError, AttributeError):
+        if content["format"] == 1 and kind is RaceDetails:
+            content = content | {"exits": {k: _upgrade(v) for k, v in content["exits"].items()}}
+        if content["format"] <= DETAILS_FORMAT:
+            return msgspec.convert(content, kind)
+    raise InputError("this is not a result that this release can read", _REMEDY, path)
+
+
+def _upgrade(sentence: str) -> dict[str, Any]:
+    """Details of format 1 hold an exit as a sentence, which for a test starts with its step."""
+    dated = re.fullmatch(r"after (\d+) instances: (.*)", sentence)
+    step, text = (int(dated[1]), dated[2]) if dated else (None, sentence)
+    return {"reason": "as_worded", "facts": [text], "step": step}

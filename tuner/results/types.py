@@ -1,0 +1,280 @@
+"""What the commands find, as facts. docs/results.md has the keys, and `report/words.py` the words.
+
+Field names are keys of the stored JSON: add to them, with a default, but never rename one.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct, to_builtins
+
+from tuner.methods import protocol
+from tuner.methods.genetic.types import Generation
+from tuner.results.scoring import Scoring
+from tuner.space.parameter import Range
+
+RESULT_FORMAT, DETAILS_FORMAT = 1, 2
+StopReason = protocol.StopReason | Literal["interrupted", "all_failed", "all_barred", "running"]
+Verdict = Literal["wins", "loses", "unproven"]
+
+
+class Facts(Struct, omit_defaults=True):
+    """A field that has its default is left out of the JSON."""
+
+
+def as_json(facts: Facts) -> dict[str, Any]:
+    """A parameter's value may be any Python object, which is stored as its text."""
+    return to_builtins(facts, enc_hook=lambda x: x.item() if isinstance(x, np.generic) else str(x))
+
+
+class NamedCandidate(Facts):
+    id: str
+    parameters: dict[str, Any]
+    as_typed: dict[str, str]
+    is_baseline: bool
+
+
+class Survivor(NamedCandidate):
+    mean_cost: float | None
+    runs: int
+    failures: int
+    capped: int
+    shared_runs: int  # with the winner, on which it is `behind`
+    behind: float | None
+    behind_margin: float | None
+    chance_best: float | None = None
+    quantile_cost: float | None = None
+
+
+class BestMean(NamedCandidate):
+    mean_cost: float
+
+
+class CostKind(Facts):
+    is_time: bool
+    maximised: bool
+    relative_to_best_known: bool
+    quantile: float | None
+
+
+class Allowance(Facts):
+    limit: int | float | None
+    used: int | float
+    left: int | float | None
+
+
+class Spending(Facts):
+    runs: Allowance
+    solver_time_s: Allowance
+    wall_time_s: Allowance
+
+
+class FailedRun(Facts):
+    candidate: str
+    instance: str
+    reason: str | None
+    command: str | None
+    log: str | None
+
+
+class FailurePattern(Facts):
+    settings: list[str]
+    failed: int
+    runs: int
+    example: FailedRun
+
+
+class Failures(Facts):
+    failed: int
+    memout: int
+    timeout: int
+    capped: int
+    rate: float
+    runs: int
+    example: FailedRun | None
+    patterns: list[FailurePattern]
+
+
+class FirstFailure(Facts):
+    command: str | None
+    reason: str | None
+    output: str | None
+
+
+class WrongAnswer(Facts):
+    candidate: str
+    instance: str
+    answer: str
+    others: str
+
+
+class SubdomainTest(Facts):
+    """A candidate against the baseline, on one subdomain's test instances."""
+
+    instances: int
+    symmetric_improvement: float | None
+    interval: list[float] | None
+    p_win: float | None
+    p_win_bayes: float | None
+    mean_mle: float | None
+    one_distribution: bool | None
+    lilliefors: dict[str, float] | None
+    measure: Literal["ratio", "difference"]
+    contradictions: list[str]
+    broken_constraints: list[str]
+    failures: int
+    mean_cost: float | None
+    baseline_failures: int
+    baseline_mean_cost: float | None
+    by_instance: dict[str, list[float | None]]  # the cost, the baseline's cost and the gain
+    verdict: Verdict
+    quantile_cost: float | None = None
+    baseline_quantile_cost: float | None = None
+
+
+class Validation(Facts):
+    accepted: bool
+    candidate: NamedCandidate
+    baseline: NamedCandidate
+    tau: float
+    decided_by: str
+    confidence: float
+    runs: int
+    subdomains: dict[str, SubdomainTest]
+    could_merge: list[list[str]]
+
+
+class Specialist(Facts):
+    """The winner of one subdomain's own race."""
+
+    winner: Survivor | None
+    pays: bool | None  # None if that is unknown
+    test: SubdomainTest | None = None
+
+
+class Learning(Facts):
+    """How `tune evolve` went. `best` is the leader before it was verified."""
+
+    tau: float
+    duplicates: int
+    best: NamedCandidate | None
+    not_learned_on: list[str]
+    not_tested_on: list[str]
+    generations: list[Generation]
+
+
+class RaceResult(Facts):
+    format: int
+    method: str
+    stop_reason: StopReason
+    runs: int
+    winner: Survivor | None
+    survivors: list[Survivor]
+    tie: list[str]
+    best_mean: BestMean | None
+    command: str | None
+    candidates: int
+    instances_seen: int
+    steps: int
+    is_catching_up: bool
+    first_test: int
+    confidence: float
+    seed: int
+    cost: CostKind
+    budget: Spending
+    failures: Failures
+    wrong_answers: list[WrongAnswer]
+    barred: dict[str, str]  # for people; `RaceDetails.exits` has the typed reasons
+    first_failure: FirstFailure | None = None
+    evolution: Learning | None = None
+    validation: Validation | None = None
+    specialists: dict[str, Specialist] | None = None
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.stop_reason in ("running", "interrupted")
+
+
+class ParameterValues(Facts):
+    name: str
+    values: list[str]
+    range: Range | None
+
+
+class RaceDetails(Facts):
+    """With the journal's runs, all that the report and the other files are made of."""
+
+    format: int
+    result: RaceResult
+    scoring: Scoring
+    parameters: list[ParameterValues]
+    candidates: list[str]
+    baseline: str | None
+    exits: dict[str, protocol.Exit]
+    table_steps: list[int] | None = None  # the journal's steps that make up a cost table
+
+
+class ValidateResult(Facts):
+    format: int
+    stop_reason: StopReason
+    winner: NamedCandidate | None  # this and `validation` are of the first candidate
+    validation: Validation | None
+    validations: list[Validation]
+    journal_folder: str  # from the output folder
+
+
+class Progress(Facts):
+    phase: str
+    method: str | None  # None while given candidates are evaluated
+    runs: int
+    run_limit: int | None
+    share_done: float
+    elapsed_s: float
+    seconds_left: float | None
+    candidates: int
+    survivors: int
+    steps: int
+    failures: int
+    leaders: list[Survivor]
+
+
+class TrialRun(Facts):
+    status: str
+    cost: float | None
+    cpu_s: float
+    wall_s: float
+    answer: str | None
+    measures: dict[str, float] | None
+    reason: str | None
+    output: str | None
+    host: str | None
+    candidate: str
+    instance: str
+    seed: int
+    command: str | None
+
+
+class Forecast(Facts):
+    """What a race would take."""
+
+    method: str
+    candidates: int | None  # None if they are proposed as the race learns
+    is_sample: bool
+    parameters: int
+    instances: int
+    subdomains: list[str]
+    test_instances: int
+    runs: int | None
+    test_runs: int
+    workers: int
+    time_limit_s: float | None
+    worst_case_s: float | None
+
+
+class CheckResult(Facts):
+    works: bool
+    trial_runs: list[TrialRun]
+    seed_is_passed: bool
+    seed_matters: bool | None
+    deterministic: bool
+    plan: Forecast
