@@ -13,9 +13,9 @@ from math import inf, log
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tuner.commands.plan import make_plan
-from tuner.commands.race import main_heat
 from tuner.commands.session import Options, Session
 from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
@@ -59,12 +59,17 @@ def simulate(scenario: Scenario, sigma: float) -> tuple[int, int, float, float]:
     runner = SimulatedRunner(scenario, sigma)
     with Session(scenario, Options()) as session:
         plan = make_plan(scenario, session.journal.records)
-        session.begin(plan.method, runner)
-        heat = main_heat(session, plan)
-        winner = plan.pool.ids[heat.run().survivors[0]]
+        race = plan.race(session.journal, runner)
+        with threadpool_limits(1):
+            winner = plan.candidates.ids[race.finish().winner]
     assert scenario.solver.table
     column = scenario.solver.table.ids.index(winner)
-    return column, heat.meter.runs, runner.now_s, runner.busy_s / runner.now_s / runner.slots
+    return (
+        column,
+        race.dispatcher.budget.runs,
+        runner.now_s,
+        runner.busy_s / runner.now_s / runner.slots,
+    )
 
 
 def main() -> None:

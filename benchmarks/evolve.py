@@ -15,9 +15,10 @@ from unittest.mock import patch
 import numpy as np
 
 from tuner.commands.evolve import run_evolution
-from tuner.commands.folder import default_folder
 from tuner.commands.session import Options
 from tuner.commands.validate import run_validation
+from tuner.results.folder import default_folder
+from tuner.results.types import Validation
 from tuner.runners.function import find
 from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import Job
@@ -66,21 +67,21 @@ def compare(name: str) -> None:
     options = Options(default_folder(scenario, "evolve"))
     result = run_evolution(scenario, options)
     print(
-        f"\n{name}: {result['runs']} runs, {result['candidates']} formulas, "
-        f"accepted: {result['validation']['accepted']}"
+        f"\n{name}: {result.runs} runs, {result.candidates} formulas, "
+        f"accepted: {result.validation.accepted}"
     )
-    ours = show(result["validation"])
-    for validation in run_validation(scenario, options, RIVALS[name], None)["validations"]:
+    ours = show(result.validation)
+    for validation in run_validation(scenario, options, RIVALS[name], None).validations:
         print(f"    ours minus this: {with_margin(ours - show(validation))}")
 
 
-def show(validation: dict) -> np.ndarray:
+def show(validation: Validation) -> np.ndarray:
     """Prints the mean gains, and gives the gain on each test instance."""
-    print(" ", *validation["candidate"]["as_typed"].values())
+    print(" ", *validation.candidate.as_typed.values())
     gains = []
-    for name, entry in validation["subdomains"].items():
-        print(f"    {name}: {entry['symmetric_improvement']:+.3f}, P(win) {entry['p_win']:.4f}")
-        gains += [gain for _, (*_, gain) in sorted(entry["by_instance"].items())]
+    for name, entry in validation.subdomains.items():
+        print(f"    {name}: {entry.symmetric_improvement:+.3f}, P(win) {entry.p_win:.4f}")
+        gains += [gain for _, (*_, gain) in sorted(entry.by_instance.items())]
     print(f"    all: {with_margin(np.array(gains))}")
     return np.array(gains)
 
@@ -108,8 +109,8 @@ def count_false_gains() -> None:
         for seed in range(NOISE_TRIALS)
     )
     results = [run_evolution(scenario, Options()) for scenario in scenarios]
-    passed = sum(result["evolution"]["best"] is not None for result in results)
-    claimed = sum(not result["winner"]["is_baseline"] for result in results)
+    passed = sum(result.evolution.best is not None for result in results)
+    claimed = sum(not result.winner.is_baseline for result in results)
     print(f"\nnoise: of {NOISE_TRIALS} trials, {passed} passed tau in learning, {claimed} won")
 
 

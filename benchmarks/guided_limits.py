@@ -12,8 +12,9 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (a thread limit only reaches libraries that are already loaded)
 from threadpoolctl import threadpool_limits
 
-from tuner.methods import create
-from tuner.methods.protocol import History, Method, Outcome, Setup
+from tuner.methods.protocol import Method, Setup, Standing
+from tuner.methods.specs import GUIDED
+from tuner.runs import RunLog, RunTable
 from tuner.space.candidates import CandidateSet
 from tuner.space.parameter import Parameter, Range
 from tuner.space.space import Space
@@ -34,16 +35,20 @@ def bowl(points: Floats, centre: Floats) -> Floats:
     return 4 * ((points[:, : len(centre)] - centre) ** 2).sum(axis=1)
 
 
-def race(setup: Setup, means: Floats | None, noise: float, rng: np.random.Generator) -> Method:
+def race(
+    setup: Setup, means: Floats | None, noise: float, rng: np.random.Generator
+) -> tuple[Method, Standing]:
     """Costs are normal around the candidates' `means`, or else around a bowl."""
-    method, left, centre = create("guided", setup), setup.runs or 0, rng.random(4)
+    method, left, centre = GUIDED.create(setup), setup.runs or 0, rng.random(4)
+    log = RunLog()
     while block := method.ask(left):
         chosen = block.candidates
-        costs = bowl(setup.field.points[chosen], centre) if means is None else means[chosen]
+        costs = bowl(setup.candidates.points[chosen], centre) if means is None else means[chosen]
         costs = 100 + rng.normal(costs, noise)
-        method.tell(block, Outcome(chosen, costs, np.zeros(len(costs), dtype=bool)))
+        log.add(runs := RunTable.of(block.step, chosen, costs))
+        method.tell(block, runs)
         left -= len(costs)
-    return method
+    return method, method.final_standing(log.table())
 
 
 def report(name: str, started_s: float, runs: int) -> str:
@@ -54,8 +59,7 @@ def report(name: str, started_s: float, runs: int) -> str:
 
 def timed_race(name: str, pool: CandidateSet, runs: int) -> str:
     started_s = time.process_time()
-    method = race(Setup(pool, None, runs), None, 1.0, np.random.default_rng(0))
-    method.standing(final=True)
+    method, _ = race(Setup(pool, None, runs), None, 1.0, np.random.default_rng(0))
     return f"{report(name, started_s, runs)}, stopped by {method.stop_reason}"
 
 
@@ -76,8 +80,8 @@ def resume(_: int) -> str:
     candidates = (rng.integers(1000, size=runs // 8)[steps] + 37 * (np.arange(runs) % 8)) % 1000
     costs = rng.normal(bowl(pool.points[candidates], np.full(3, 0.5)))
     started_s = time.process_time()
-    method = create("guided", Setup(pool, None, 2 * runs))
-    method.restore(History(steps, candidates, costs, np.zeros(runs, dtype=bool)))
+    method = GUIDED.create(Setup(pool, None, 2 * runs))
+    method.restore(RunTable.of(steps, candidates, costs))
     method.ask(runs)
     return report("resuming from 1,000,000 runs", started_s, runs)
 
@@ -93,7 +97,7 @@ def calibration(trials: int) -> str:
                 rng = np.random.default_rng(seed)
                 means = rng.normal(slope * bowl(pool.points, rng.random(len(levels))), bumps)
                 setup = Setup(pool, None, 400, seed, confidence=confidence)
-                survivors = race(setup, means, 1.0, rng).standing(final=True).survivors
+                survivors = race(setup, means, 1.0, rng)[1].survivors
                 kept.append((means.argmin() in survivors, len(survivors)))
             share, count = np.mean(kept, axis=0)
             lines.append(

@@ -10,10 +10,12 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (a thread limit only reaches libraries that are already loaded)
 from threadpoolctl import threadpool_limits
 
-from tuner.methods import create
-from tuner.methods.protocol import Setup
+from tuner.methods.protocol import Block, Setup
+from tuner.methods.specs import SPECS
+from tuner.runs import CAPPED, RunTable
 from tuner.scenario.table import Table, read_table
-from tuner.study.replay import replay
+from tuner.stats.arrays import Ints
+from tuner.study.replay import MatrixExecutor
 from tuner.study.truth import truth_of
 
 STUDIES = ("classic", "guided", "scarce", "capping", "workers")
@@ -73,6 +75,30 @@ def cases_of(folder: Path, study: str) -> Iterator[Case]:
         yield Case(name, "capped", BUDGETS[1])
 
 
+class TimedMatrix(MatrixExecutor):
+    """With a `limit_s` the costs are times: caps censor them, and `budget_s` bounds their sum."""
+
+    limit_s: float | None = None
+    budget_s, spent_s = np.inf, 0.0
+
+    def runs_left(self) -> int:
+        if self.limit_s is None or self.budget_s == np.inf:
+            return super().runs_left()
+        mean_s = (self.spent_s + self.limit_s) / (self.runs + 1)
+        return max(int(np.ceil((self.budget_s - self.spent_s) / mean_s)) - self.pending_runs, 0)
+
+    def look_up(self, block: Block, candidates: Ints) -> RunTable:
+        runs = super().look_up(block, candidates)
+        if self.limit_s is None or not len(runs):
+            return runs
+        caps_s = np.full(len(runs), self.limit_s) if block.caps_s is None else block.caps_s
+        capped = (runs.cost > caps_s) & (caps_s < self.limit_s)
+        totals_s = self.spent_s + np.minimum(runs.cost, caps_s).cumsum()
+        self.spent_s = min(float(totals_s[-1]), self.budget_s)
+        runs.cost[capped], runs.status[capped] = caps_s[capped], CAPPED
+        return runs[totals_s <= self.budget_s]
+
+
 def run_trial(folder: Path, case: Case, number: int) -> Trial:
     """All cases see the same stream of instances in trials of the same number."""
     table, rng = table_in(folder), np.random.default_rng([2004, number])
@@ -85,22 +111,23 @@ def run_trial(folder: Path, case: Case, number: int) -> Trial:
         test_rows = np.arange(len(table.instances))
         rows = rng.integers(len(table.instances), size=10**5)
     setup = Setup(
-        table.field,
+        table.candidate_set,
         steps=case.instances or None,
         runs=None if budget_s else runs,
         seed=number,
-        workers=case.workers,
         cap_limit_s=limit_s if case.method == "capped" else None,
         timeout_cost=limit_s and PENALTY * limit_s,
     )
     with threadpool_limits(1):
         started_s = time.process_time()
-        method = create("guided" if case.method == "capped" else case.method, setup)
-        result = replay(method, setup, table.costs, rows, limit_s, budget_s)
+        method = SPECS["guided" if case.method == "capped" else case.method].create(setup)
+        matrix = TimedMatrix(method, setup, table.costs, rows, case.workers)
+        matrix.limit_s, matrix.budget_s = limit_s, budget_s or np.inf
+        result = matrix.replay()
         own_time_ms = round(1000 * (time.process_time() - started_s))
-        survivors = method.standing(final=True).survivors
+        survivors = matrix.race.finish().standing.survivors
     truth = truth_of(table.costs[test_rows])
     regret = round(float(truth.regret_percent(truth.means)[result.winner]), 2)
     best_survives = int(truth.ranks[survivors].min() == 1)
-    time_s = round(result.solver_time_s)
+    time_s = round(matrix.spent_s)
     return Trial(regret, best_survives, len(survivors), result.runs, time_s, own_time_ms)

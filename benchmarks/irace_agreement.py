@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tuner.methods import create
 from tuner.methods.protocol import Setup
+from tuner.methods.specs import SPECS
 from tuner.scenario.table import Table
 from tuner.space.space import Space
 from tuner.study.replay import replay
@@ -43,13 +43,13 @@ for (file in commandArgs(TRUE)) {
 
 def runs_in_our_race(costs: np.ndarray) -> list[int]:
     ids = [str(column) for column in range(costs.shape[1])]
-    field = Table([], ids, [{} for _ in ids], costs, Space([])).field
+    field = Table([], ids, [{} for _ in ids], costs, Space([])).candidate_set
     runs = np.zeros(len(ids), dtype=int)
     alive = np.arange(len(ids))
     for steps in range(1, len(costs) + 1):
         runs[alive] = steps
         setup = Setup(field, steps, costs.size)
-        method = create("f-race", setup)
+        method = SPECS["f-race"].create(setup)
         replay(method, setup, costs, np.arange(steps))
         if len(alive := method.standing().survivors) < 3:
             break

@@ -20,8 +20,8 @@ from tuner.report.result import result_text
 from tuner.results.folder import default_folder
 from tuner.results.types import RaceDetails, RaceResult, as_json
 from tuner.runners import messages
-from tuner.runners.judge import MAX_MAGNITUDE
 from tuner.runners.manual import ManualRunner
+from tuner.runners.outcome import MAX_MAGNITUDE
 from tuner.scenario import solver as solvers
 from tuner.scenario.load import KEYS, build_scenario, load_scenario
 from tuner.scenario.model import Scenario

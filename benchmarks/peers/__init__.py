@@ -1,1 +1,1 @@
-"""`tune` beside irace, SMAC3 and Optuna on the same targets: see docs/peers.md."""
+"""`tune` beside irace, SMAC3 and Optuna on the same targets: see README.md here."""

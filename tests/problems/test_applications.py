@@ -125,7 +125,7 @@ def test_a_solver_runs_alone(tmp_path):
 def test_scenarios_run_their_baseline(path, project):
     text = re.sub(r"count: \d+", "count: 2", path.read_text())
     scenario = load_scenario(project.write("scenario.yaml", text))
-    [baseline] = make_evolve_plan(scenario, Records()).pool.candidates
+    [baseline] = make_evolve_plan(scenario, Records()).candidates.candidates
     params = as_python(scenario.solver.options | baseline)
     returned = find(scenario.solver.python)(params, scenario.instances[0].argument, 1, None)
     assert "answer" in returned if scenario.deterministic else returned > 0

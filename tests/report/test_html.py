@@ -238,6 +238,8 @@ def test_a_race_is_reported_while_it_runs_and_when_interrupted(project):
 
     for name in ("details.json", "result.json"):  # as in a race's first second
         (project.output / name).unlink()
+    journal = project.output / "journal.jsonl"
+    journal.write_text("".join(journal.read_text().splitlines(True)[:-1]))
     assert report(project)["verdict"].startswith("No result yet")
 
 
@@ -270,9 +272,11 @@ def test_wrong_folders_and_damaged_files_get_one_message(project):
     assert "ends in .html" in refusal(project.output, "--output", project.output / "result.json")
     assert "cannot be written" in refusal(project.output, "--output", "solve/page.html")
     copy = shutil.copytree(project.output, project.folder / "copy")
+    journal = copy / "journal.jsonl"  # as a race that was killed leaves it: without its result
+    journal.write_text("".join(journal.read_text().splitlines(True)[:-1]))
     (copy / "details.json").write_text('{\n"format": 1,')
     assert "details.json:2: this file is damaged" in refusal(copy)
-    (copy / "details.json").write_text(json.dumps({"format": 2, "result": {}}))
+    (copy / "details.json").write_text(json.dumps({"format": 3, "result": {}}))
     assert "this release can read" in refusal(copy)
     (copy / "details.json").unlink()
     assert "details.json is missing" in refusal(copy)

@@ -28,7 +28,7 @@ def load(project):
 
 
 def grid(scenario):
-    pool = make_plan(scenario, Records()).pool
+    pool = make_plan(scenario, Records()).candidates
     return [" ".join(f"{k}={v}" for k, v in c.items()) for c in pool.candidates]
 
 
@@ -115,7 +115,7 @@ def test_an_alias_bomb_is_refused(load):
 
 def test_a_grid_of_a_trillion_points_is_never_expanded(load):
     parameters = str({f"p{n}": list(range(10)) for n in range(12)})
-    assert make_plan(load(parameters=parameters), Records()).pool.is_open
+    assert make_plan(load(parameters=parameters), Records()).candidates.is_open
     assert len(set(grid(load(parameters=parameters, sample="7", method="f-race")))) == 7
 
 

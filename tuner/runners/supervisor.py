@@ -17,9 +17,9 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from tuner.runners import function
-from tuner.runners.judge import read_outcome
 from tuner.runners.messages import SCRATCH, Request, RunOutcome, RunSettings
 from tuner.runners.monitor import RunMonitor
+from tuner.runners.outcome import read_outcome
 from tuner.runners.process_tree import adopt_orphans, has_children
 
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)

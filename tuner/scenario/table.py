@@ -35,7 +35,7 @@ class Table:
     space: Space
 
     @cached_property
-    def field(self) -> CandidateSet:
+    def candidate_set(self) -> CandidateSet:
         """The candidates for the methods, numbered as the columns are."""
         candidates = CandidateSet(self.space)
         for id, candidate in zip(self.ids, self.candidates, strict=True):

@@ -48,7 +48,9 @@ class Trials:
 
     def _tune(self, entry: Entry, rows: Ints, seed: int) -> Replayed:
         steps = None if self._plan.with_replacement else len(rows)
-        setup = Setup(self._table.field, steps, entry.runs, seed, cost_range=self._cost_range)
+        setup = Setup(
+            self._table.candidate_set, steps, entry.runs, seed, cost_range=self._cost_range
+        )
         return replay(SPECS[entry.method].create(setup), setup, self._table.costs, rows)
 
 
@@ -65,7 +67,7 @@ def draw_rows(plan: Plan, instances: int, rng: np.random.Generator) -> tuple[Int
 
 def run_trials(table: Table, plan: Plan, workers: int) -> Iterator[Trial]:
     """The trials in order."""
-    trials = Trials(replace(table), plan)  # a copy without the cached field, which cannot be sent
+    trials = Trials(replace(table), plan)  # a copy without its cache, which cannot be sent
     if workers == 1:
         yield from map(trials.run, range(plan.trials))
         return

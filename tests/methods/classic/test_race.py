@@ -1,12 +1,10 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tuner.methods import create
 from tuner.methods.protocol import Setup
-from tuner.scenario.model import METHODS
+from tuner.methods.specs import SPECS
 from tuner.space.candidates import CandidateSet
 from tuner.space.parameter import Parameter
 from tuner.space.space import Space
@@ -14,16 +12,14 @@ from tuner.space.values import from_python
 from tuner.study.replay import replay
 
 
-def race(name, costs, runs=10**6, barred=(), **settings):
+def race(name, costs, runs=10**6, **settings):
     space = Space([Parameter("x", tuple(map(from_python, range(costs.shape[1]))))])
     pool = CandidateSet(space)
     pool.add(space.grid)
     quantile = 0.5 if name == "quantile-race" else None
     setup = Setup(pool, len(costs), runs, cost_range=4, quantile=quantile, **settings)
-    method = create(name, setup)
-    if barred:
-        method.exclude(np.array(barred))
-    return replay(method, setup, costs, np.arange(len(costs))), method.standing(final=True)
+    method = SPECS[name].create(setup)
+    return replay(method, setup, costs, np.arange(len(costs))), method.standing()
 
 
 def textbook_survivors(costs):
@@ -93,25 +89,3 @@ def test_the_median_and_the_mean_pick_different_winners():
     rng = np.random.default_rng(0)
     costs = np.column_stack([np.where(rng.random(80) < 0.2, 100, 1), np.full(80, 2.0)])
     assert (race("quantile-race", costs)[0].winner, race("brute", costs)[0].winner) == (0, 1)
-
-
-@pytest.mark.parametrize("name", [*METHODS, "brute"])
-class TestEveryMethod:
-    costs = np.random.default_rng(3).normal([2, 1, 0, 3, 1.5], 0.3, (60, 5))
-
-    @pytest.mark.parametrize("workers", [1, 8])
-    def test_finds_a_clear_winner_within_the_budget(self, name, workers):
-        replayed, _ = race(name, self.costs, runs=150, workers=workers)
-        assert replayed.winner == 2
-        assert replayed.runs <= 150
-
-    def test_equal_costs_are_a_tie(self, name):
-        standing = race(name, np.full((30, 5), 3.0), runs=150)[1]
-        assert standing.tied == len(standing.survivors) == 5
-
-    def test_a_candidate_that_always_fails_loses(self, name):
-        costs = np.where(np.arange(5) == 2, np.inf, self.costs)
-        assert race(name, costs, runs=150)[0].winner == 1
-
-    def test_a_barred_candidate_cannot_win(self, name):
-        assert race(name, self.costs, runs=150, barred=[2])[0].winner == 1

@@ -8,16 +8,15 @@ from scipy.optimize import approx_fprime
 
 from tuner.methods.guided.capping import complete_capped
 from tuner.methods.guided.kernel import Embedding, Kernel, _surprise
-from tuner.methods.guided.posterior import Posterior
-from tuner.methods.guided.runs import RunLog
+from tuner.methods.guided.posterior import GaussianPosterior
 from tuner.methods.guided.scores import Scores
-from tuner.methods.protocol import History
+from tuner.methods.guided.settings import GuidedSettings
+from tuner.runs import CAPPED, RunTable
 
 
 def runs_of(steps, candidates, costs, capped=False):
-    log, costs = RunLog(), np.array(costs, dtype=float)
-    log.add(History(np.array(steps), np.array(candidates), costs, np.full(len(costs), capped)))
-    return log.table()
+    costs, status = np.array(costs, dtype=float), CAPPED * np.full(len(costs), capped)
+    return RunTable.join([RunTable.of(np.array(steps), np.array(candidates), costs, status)])
 
 
 @pytest.fixture
@@ -26,24 +25,24 @@ def kernel():
     points[::4, 1] = np.nan
     levels, ordered = np.array([0, 5, 3]), np.array([True, True, False])
     field = SimpleNamespace(points=points, levels=levels, ordered=ordered, is_open=False)
-    return Kernel.prior(Embedding(field))
+    return Kernel.prior(Embedding(field, GuidedSettings()))
 
 
 def test_the_posterior_is_that_of_a_dense_gaussian_process(kernel):
     rng, tried = np.random.default_rng(1), np.arange(10)
     candidates = np.concatenate([rng.permutation(10)[:6] for _ in range(8)])
     runs = runs_of(np.repeat(np.arange(8), 6), candidates, rng.normal(size=48))
-    says, noise = rng.uniform(0.5, 2, 8)[runs.rows], rng.uniform(0.2, 1, 10)
+    weights, noise = rng.uniform(0.5, 2, 8)[runs.rows], rng.uniform(0.2, 1, 10)
     places = kernel.embedding.of(np.arange(12))
-    posterior = Posterior(kernel, runs, Scores(runs.costs, says), places[tried], noise, tried)
-    found = posterior.tried.joined(posterior.untried(places[10:]))
+    posterior = GaussianPosterior(kernel, runs, Scores(runs.cost, weights), noise, tried)
+    found = posterior.tried.joined(posterior.untried(np.arange(10, 12)))
 
     prior = kernel.between(places, places) + kernel.own * np.eye(12)
     cross = prior[:, runs.columns]
     unknown_levels = 1e7 * (runs.rows[:, None] == runs.rows)
-    observed = cross[runs.columns] + unknown_levels + np.diag(noise[runs.columns] / says)
+    observed = cross[runs.columns] + unknown_levels + np.diag(noise[runs.columns] / weights)
     gain = np.linalg.solve(observed, cross.T).T
-    assert found.means == pytest.approx(gain @ runs.costs, abs=1e-4)
+    assert found.means == pytest.approx(gain @ runs.cost, abs=1e-4)
     variances = np.diag(prior - gain @ cross.T)
     assert found.variances_from(np.zeros(10)) == pytest.approx(variances, abs=1e-4)
 
@@ -55,7 +54,7 @@ def test_gradients_match_finite_differences(kernel):
     def misfit(logs):
         return kernel._with_logs(logs)._misfit(places, means, np.full(12, 0.1))
 
-    for function in (misfit, _surprise):
+    for function in (misfit, lambda logs: _surprise(logs, 1.3)):
         slopes = approx_fprime(logs, lambda x, f=function: f(x)[0], 1e-6)
         assert function(logs)[1] == pytest.approx(slopes, abs=1e-3)
 
@@ -66,11 +65,3 @@ def test_a_capped_run_costs_what_longer_runs_cost():
     # Past 2 s: one run in three ends at 10 s, and the other two go on to the imagined timeout.
     expected = [1, (10 + 2 * 1000) / 3, 10, np.inf, 1000]
     assert complete_capped(runs, timeout_cost=1000) == pytest.approx(expected)
-
-
-def test_a_finished_run_replaces_the_capped_one():
-    log = RunLog()
-    for cost, capped in [(2.0, True), (7.0, False)]:
-        log.add(History(np.array([0]), np.array([3]), np.array([cost]), np.array([capped])))
-    runs = log.table()
-    assert (runs.costs.tolist(), runs.capped.tolist()) == ([7.0], [False])

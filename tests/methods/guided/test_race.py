@@ -9,8 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tuner.methods.guided import GuidedRace
-from tuner.methods.protocol import History, Outcome, Setup
+from tuner.methods.guided.protocol import Estimates
+from tuner.methods.guided.race import GuidedRace
+from tuner.methods.guided.settings import GuidedSettings
+from tuner.methods.protocol import Setup
+from tuner.runs import CAPPED, FAILED, RunTable
 
 
 class Grid:
@@ -23,7 +26,7 @@ class Grid:
 
 
 class Cube:
-    """An open field in which the last axis is inactive in one half, and a corner is forbidden."""
+    """An open space in which the last axis is inactive in one half, and a corner is forbidden."""
 
     is_open = True
 
@@ -43,6 +46,10 @@ class Cube:
         return np.arange(len(self.points) - len(points), len(self.points))
 
 
+def table_of(steps, candidates, costs, capped):
+    return RunTable.of(steps, candidates, costs, np.where(capped, CAPPED, FAILED * np.isinf(costs)))
+
+
 @dataclass
 class Driver:
     """Runs a race on `cost_of(step, candidates)`, and checks every block against the contract."""
@@ -52,14 +59,18 @@ class Driver:
     pending_runs: int = 0
     stored: dict = field(default_factory=dict)  # (step, candidate): (cost, capped)
     spent_s: float = 0.0
+    parts: dict = field(default_factory=dict)
 
     def __post_init__(self):
-        self.method = GuidedRace(self.setup)
+        self.method = GuidedRace(self.setup, **self.parts)
         self.blocks = []
         if self.stored:
-            steps, candidates = np.array(list(self.stored)).T
-            costs, capped = np.array(list(self.stored.values()), dtype=float).T
-            self.method.restore(History(steps, candidates, costs, capped > 0))
+            self.method.restore(self.table())
+
+    def table(self):
+        steps, candidates = np.array(list(self.stored)).T
+        costs, capped = np.array(list(self.stored.values()), dtype=float).T
+        return RunTable.join([table_of(steps, candidates, costs, capped > 0)])
 
     def race(self, watch=None):
         left, pending = self.setup.runs - len(self.stored), deque()
@@ -77,7 +88,7 @@ class Driver:
                 pending.append(block)
                 self.blocks.append((block.step, block.candidates.tolist()))
             if not pending:
-                return self.method.standing(final=True)
+                return self.method.final_standing(self.table())
             taken -= self._run(pending.popleft())
             if watch:
                 watch(self.method)
@@ -93,7 +104,7 @@ class Driver:
         self.spent_s += np.minimum(costs, self.setup.cap_limit_s or np.inf).sum()
         keys = [(block.step, candidate) for candidate in block.candidates.tolist()]
         self.stored.update(zip(keys, zip(costs, capped, strict=True), strict=True))
-        self.method.tell(block, Outcome(block.candidates, costs, capped))
+        self.method.tell(block, table_of(block.step, block.candidates, costs, capped))
         return set(itertools.compress(keys, capped))
 
     def resumed(self, **changes):
@@ -166,7 +177,7 @@ def test_large_instances_decide_when_small_ones_disagree():
 
 
 def test_a_crowd_of_workers_cannot_spend_the_budget_before_any_result():
-    method, asked = GuidedRace(Setup(Grid(20, 20), None, 1000, workers=1000)), 0
+    method, asked = GuidedRace(Setup(Grid(20, 20), None, 1000)), 0
     while block := method.ask(1000 - asked):
         asked += len(block.candidates)
     assert 100 <= asked <= 300
@@ -209,12 +220,6 @@ def test_candidates_without_parameters_are_raced():
     assert driver.race().survivors[0] == 1
 
 
-def test_a_quantile_ignores_a_rare_disaster():
-    costs = [[100 if step == 3 else 1, 2, 3] for step in range(10)]
-    assert on_matrix(costs, 100, quantile=0.5).race().survivors[0] == 0
-    assert on_matrix(costs, 100, quantile=0.95).race().survivors[0] == 1
-
-
 def test_the_baseline_is_in_the_first_block():
     driver = on_bowl(Grid(30, 30), 1, baseline=777)
     driver.race()
@@ -227,14 +232,14 @@ def test_an_excluded_candidate_neither_runs_nor_wins():
     more = driver.resumed(runs=200)
     more.method.exclude(best)
     standing = more.race()
-    assert best[0] in standing.exits and best[0] not in standing.survivors
+    assert best[0] not in standing.survivors
     assert more.blocks and all(best[0] not in candidates for _, candidates in more.blocks)
 
 
 def test_looking_changes_nothing():
     plain, watched = on_bowl(Grid(6, 6), 150), on_bowl(Grid(6, 6), 150)
     plain.race()
-    watched.race(watch=lambda method: (method.standing(), method.standing(final=True)))
+    watched.race(watch=lambda method: (method.standing(), method.final_standing(watched.table())))
     assert plain.blocks == watched.blocks
 
 
@@ -249,7 +254,7 @@ def test_a_finished_race_resumes_to_the_same_end(runs, reason):
     assert second.chances.tolist() == first.chances.tolist()
 
 
-def test_an_open_field_is_searched_and_resumed():
+def test_an_open_space_is_searched_and_resumed():
     cube = Cube(8)
     driver = on_bowl(cube, 150, noise=0.1)
     driver.race()
@@ -305,3 +310,57 @@ def test_a_slow_first_run_is_finished_before_it_counts(first_s):
         driver = on_matrix(costs, 1000, cap_limit_s=100.0, timeout_cost=1000.0, seed=seed)
         assert driver.race().survivors[0] == 0
         assert driver.stored[0, 0] == (first_s, False)
+
+
+class PlainMeans:
+    """A model without parameters: each candidate's mean distance from its steps' means."""
+
+    def fit(self, runs):
+        return PlainPosterior(runs)
+
+    def refit(self, runs, last):
+        return PlainPosterior(runs)
+
+
+class PlainPosterior:
+    def __init__(self, runs):
+        self.runs, counts = runs, runs.column_counts
+        means = runs.column_sums(runs.contrasts(runs.cost, np.ones(len(runs)))) / counts
+        self.tried = Estimates(means, np.zeros((len(means), 1), np.float32), 1 / counts)
+
+    def untried(self, candidates):
+        count = len(candidates)
+        return Estimates(np.zeros(count), np.zeros((count, 1), np.float32), np.ones(count))
+
+
+def test_the_model_can_be_replaced():
+    setup, costs = Setup(Grid(6), None, 300), lambda step, candidates: 10.0 * (candidates != 4)
+    upright = Driver(setup, costs, parts={"surrogate": PlainMeans()})
+    assert upright.race().survivors[0] == 4
+
+    class Contrary(PlainMeans):
+        def fit(self, runs):
+            posterior = PlainPosterior(runs)
+            posterior.tried.means[runs.column_candidates == 2] = -99
+            return posterior
+
+    assert Driver(setup, costs, parts={"surrogate": Contrary()}).race().survivors[0] == 2
+
+
+def test_the_proposals_can_be_replaced():
+    class Diagonal:
+        def propose(self, posterior, rng):
+            return np.repeat(rng.uniform(0.5, 0.9, (8, 1)), 3, axis=1)
+
+    cube = Cube(3)
+    driver = Driver(Setup(cube, None, 80), noisy_bowl(cube, 0.01), parts={"proposer": Diagonal()})
+    winner = driver.race().survivors[0]
+    assert len(cube.points) > 8 and not np.ptp(cube.points, axis=1).any()
+    assert cube.points[winner, 0] < 0.6
+
+
+def test_the_settings_reach_the_race():
+    grid, settings = Grid(6, 6), GuidedSettings(smallest_block=3, largest_block=3)
+    driver = Driver(Setup(grid, None, 60), noisy_bowl(grid, 0.3), parts={"settings": settings})
+    driver.race()
+    assert {len(candidates) for _, candidates in driver.blocks} == {3}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tuner
-from tuner.methods import create
 from tuner.methods.protocol import Setup
+from tuner.methods.specs import SPECS
 from tuner.space.candidates import CandidateSet
 from tuner.space.parameter import Parameter
 from tuner.space.space import Space
@@ -13,35 +13,33 @@ from tuner.space.values import from_python
 from tuner.study.replay import replay
 
 
-def standing(costs, runs, seed, one_pass=False):
+def winner(costs, runs, seed, one_pass=False):
     space = Space([Parameter("x", tuple(map(from_python, range(costs.shape[1]))))])
     pool = CandidateSet(space)
     pool.add(space.grid)
     setup = Setup(pool, len(costs) if one_pass else None, runs, seed=seed)
-    method = create("guided", setup)
-    replay(method, setup, costs, np.arange(max(runs, len(costs))) % len(costs))
-    return method.standing(final=True)
+    method = SPECS["guided"].create(setup)
+    return replay(method, setup, costs, np.arange(max(runs, len(costs))) % len(costs)).winner
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_huge_cost_for_infeasible_does_not_blur_the_others(seed):
     costs = (np.arange(10.0) - 3) ** 2
     costs[9] = 999_999
-    assert standing(costs[None], 150, seed).survivors[0] == 3
+    assert winner(costs[None], 150, seed) == 3
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_needle_is_found_when_the_budget_covers_the_grid_many_times(seed):
     costs = 50 + (np.arange(30.0) - 5) ** 2
     costs[27] = 0
-    assert standing(costs[None], 1000, seed).survivors[0] == 27
+    assert winner(costs[None], 1000, seed) == 27
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_best_mean_wins_when_the_whole_table_is_known(seed):
     costs = np.random.default_rng(seed).uniform(0, 100, (5, 6))
-    result = standing(costs, 30, seed, one_pass=True)
-    assert result.survivors[0] == costs.mean(axis=0).argmin()
+    assert winner(costs, 30, seed, one_pass=True) == costs.mean(axis=0).argmin()
 
 
 def test_the_winner_of_a_continuous_space_has_runs_of_its_own():

@@ -7,12 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tuner.commands.heat import Heat
 from tuner.commands.plan import make_plan
 from tuner.commands.session import Options, Session
-from tuner.engine.phase import PhaseRuns
 from tuner.journal.records import read_records
-from tuner.runners.cluster.speeds import SpeedWatch
+from tuner.runners.cluster.speeds import SlowWorkerFinder
 from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import LOST
 from tuner.scenario.load import build_scenario
@@ -124,28 +122,24 @@ def test_the_method_only_compares_times_of_one_kind(tmp_path, method, one_pass, 
     known = defaultdict(dict)
     with Session(scenario, Options()) as session:
         plan = make_plan(scenario, session.journal.records)
-        session.begin(method, runner)
-        ledger = PhaseRuns(scenario, session.journal, plan.pool)
-        heat = Heat(
-            session, ledger, method, plan.setup(ledger.stream.length, plan.budget), plan.budget
-        )
-        tell = heat.method.tell
+        race = plan.race(session.journal, runner)
+        tell = race.method.tell
 
         def spy(block, outcome):
             costs = known[block.step]
-            costs.update(zip(outcome.candidates.tolist(), outcome.costs, strict=True))
+            costs.update(zip(outcome.candidates.tolist(), outcome.cost, strict=True))
             assert not costs or max(costs.values()) <= 2 * min(costs.values())
             tell(block, outcome)
 
-        heat.method.tell = spy
-        heat.run()
+        race.method.tell = spy
+        race.finish()
     assert any(known.values())
-    assert heat.meter.runs == runner.made <= 150
+    assert race.dispatcher.budget.runs == runner.made <= 150
 
 
 @pytest.mark.parametrize(("slowness", "found"), [(1.0, set()), (1.5, {"w0"})])
 def test_noise_is_not_taken_for_a_slow_worker(slowness, found):
-    rng, watch, slow = random.Random(1), SpeedWatch(), set()
+    rng, watch, slow = random.Random(1), SlowWorkerFinder(), set()
     for _ in range(1000):
         level = rng.lognormvariate(0, 2)
         workers = rng.choices(range(16), k=8)

@@ -12,7 +12,7 @@ from tuner.runners.cluster.connection import Answer, Connection, WorkerList, joi
 from tuner.runners.cluster.on_worker import HostReport
 from tuner.runners.cluster.own_cluster import OwnCluster
 from tuner.runners.cluster.requirements import Requirements
-from tuner.runners.cluster.speeds import SpeedWatch
+from tuner.runners.cluster.speeds import SlowWorkerFinder
 from tuner.runners.messages import RunOutcome
 from tuner.runners.protocol import LOST, Job
 from tuner.runners.requests import RequestBuilder
@@ -42,7 +42,7 @@ class ClusterRunner:
         self._settings = self._builder.settings()
         files = [i.argument for i in scenario.instances + scenario.test_instances if i.is_file]
         self._requirements = Requirements.of(self._settings.folder, code_files, files)
-        self._assignments, self._speeds = Assignments(), SpeedWatch()
+        self._assignments, self._speeds = Assignments(), SlowWorkerFinder()
         self._listed: WorkerList = {}
         self._known: set[str] = set()  # the addresses whose check has been asked for
         self._checks: dict[int, str] = {}  # for each open call, the worker's address

@@ -14,7 +14,7 @@ SMALLEST_RATIO = 1.1
 _SHORTEST_S = 1e-3
 
 
-class SpeedWatch:
+class SlowWorkerFinder:
     """Reports a slow worker once, and then starts afresh with it."""
 
     def __init__(self) -> None:

@@ -3,7 +3,6 @@
 import random
 
 from tuner.commands.plan import make_plan
-from tuner.commands.race import main_heat
 from tuner.commands.session import Options, Session
 from tuner.runners.messages import RunOutcome
 from tuner.scenario.load import build_scenario
@@ -43,8 +42,7 @@ def race(folder, slots):
     scenario, runner = build_scenario(python_node(document), folder), StragglingRunner(slots)
     with Session(scenario, Options()) as session:
         plan = make_plan(scenario, session.journal.records)
-        session.begin(plan.method, runner)
-        main_heat(session, plan).run()
+        plan.race(session.journal, runner).finish()
     assert runner.ended == BUDGET
     return runner
 

@@ -7,7 +7,9 @@ from tuner.commands.evolve_plan import make_evolve_plan
 from tuner.formula.algebra import signature
 from tuner.journal.records import Records
 from tuner.methods.genetic.generations import Generations
-from tuner.scenario.evolve import read_evolution
+from tuner.methods.genetic.types import FormulaSearch
+from tuner.methods.protocol import Setup
+from tuner.runs import RunTable
 from tuner.scenario.load import build_scenario
 from tuner.scenario.node import python_node
 from tuner.space.values import as_python
@@ -33,15 +35,16 @@ def learn(tmp_path):
         }
         scenario = build_scenario(python_node(document | keys), tmp_path)
         plan = make_evolve_plan(scenario, Records())
-        setup, pool, noise = plan.setup(None, plan.budget), plan.pool, Random(1)
-        evolution = read_evolution(scenario)
-        search = Generations(setup, pool, evolution, 0.95, lambda step: "ab"[step % 2], 2)
+        pool, noise = plan.candidates, Random(1)
+        formulas = FormulaSearch(pool, plan.evolution, 0.95, lambda step: "ab"[step % 2], 2)
+        search = Generations(Setup(pool, None, runs, baseline=plan.baseline, formulas=formulas))
         for steps, candidates in search.stages():
             if (runs := runs - len(steps) * len(candidates)) < 0:
                 break
             for step in steps:
                 costs = [cost(step, **as_python(pool.candidates[c])) for c in candidates]
-                search.evidence.add(step, candidates, [c * noise.uniform(1, 1.1) for c in costs])
+                noisy = np.array([each * noise.uniform(1, 1.1) for each in costs])
+                search.runs.add(RunTable.of(step, np.array(candidates), noisy))
         return search, [as_python(candidate) for candidate in pool.candidates]
 
     return learn
