@@ -73,5 +73,6 @@ def test_ask_and_tell_resumes(tmp_path):
                 race.tell(run, cost(run.parameters, run.seed))
                 last = run
     assert len(set(made)) == len(made) == race.result().runs
-    with pytest.raises(ValueError, match="told already"):
-        race.tell(last, 1)
+    for kind in (tuner.InputError, ValueError):
+        with pytest.raises(kind, match="told already"):
+            race.tell(last, 1)

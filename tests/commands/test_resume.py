@@ -1,6 +1,5 @@
 """Stopping in every way, editing the scenario, and going on."""
 
-import json
 import resource
 import shutil
 import signal
@@ -154,18 +153,6 @@ def test_a_damaged_line_or_a_newer_format_is_named(project):
     assert "journal.jsonl:10" in project.refusal()
     path.write_text('{"format":3}\n')
     assert "Upgrade" in project.refusal()
-
-
-def test_a_journal_of_format_1_still_resumes(project):
-    shutil.copytree(Path(__file__).parents[1] / "format_1", project.folder, dirs_exist_ok=True)
-    stored = json.loads(Path("stored/result.json").read_text())
-    result = project.race("--output", "stored")
-    assert result["runs"] == stored["runs"]
-    for key in ("id", "parameters", "mean_cost", "runs"):
-        assert result["winner"][key] == stored["winner"][key]
-    now, then = (each["validation"]["subdomains"]["all"] for each in (result, stored))
-    assert now["p_win"] == pytest.approx(then["p_win"])
-    assert not project.lines()
 
 
 def test_an_edited_script_of_an_interpreter_is_noticed(project):

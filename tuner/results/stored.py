@@ -84,15 +84,21 @@ def _read_json(path: Path) -> Any:
 def as_typed(content: Any, kind: type[T], path: Path) -> T:
     """Stored JSON as today's type. `path` is where it came from."""
     with suppress(msgspec.ValidationError, LookupError, TypeError, AttributeError):
-        if content["format"] == 1 and kind is RaceDetails:
-            content = content | {"exits": {k: _upgrade(v) for k, v in content["exits"].items()}}
         if content["format"] <= DETAILS_FORMAT:
-            return msgspec.convert(content, kind)
+            return msgspec.convert(_upgraded(content, kind), kind)
     raise InputError("this is not a result that this release can read", _REMEDY, path)
 
 
-def _upgrade(sentence: str) -> dict[str, Any]:
-    """Details of format 1 hold an exit as a sentence, which for a test starts with its step."""
-    dated = re.fullmatch(r"after (\d+) instances: (.*)", sentence)
-    step, text = (int(dated[1]), dated[2]) if dated else (None, sentence)
-    return {"reason": "as_worded", "facts": [text], "step": step}
+def _upgraded(content: Any, kind: type) -> Any:
+    if kind is RaceResult:  # the earliest results lack two keys
+        failures = {"runs": content["runs"]} | content["failures"]
+        return {"is_catching_up": False} | content | {"failures": failures}
+    if kind is not RaceDetails or content["format"] != 1:
+        return content
+    exits = {}
+    # Format 1 has each exit as a sentence, which for a test starts with its step.
+    for id, sentence in content["exits"].items():
+        dated = re.fullmatch(r"after (\d+) instances: (.*)", sentence)
+        step, text = (int(dated[1]), dated[2]) if dated else (None, sentence)
+        exits[id] = {"reason": "as_worded", "facts": [text], "step": step}
+    return content | {"result": _upgraded(content["result"], RaceResult), "exits": exits}

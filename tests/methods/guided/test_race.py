@@ -364,3 +364,18 @@ def test_the_settings_reach_the_race():
     driver = Driver(Setup(grid, None, 60), noisy_bowl(grid, 0.3), parts={"settings": settings})
     driver.race()
     assert {len(candidates) for _, candidates in driver.blocks} == {3}
+
+
+def test_the_best_survives_about_as_often_as_the_confidence_says():
+    """At a true 95%, fewer than 52 of 60 has a chance of 0.3%."""
+    grid, kept = Grid(4, 4), []
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        means = rng.normal(2 * ((grid.points - rng.random(2)) ** 2).sum(axis=1), 0.05)
+        costs = rng.normal(means, 1.0, (120, 16))
+        driver = Driver(Setup(grid, None, 120, seed), lambda step, c, costs=costs: costs[step, c])
+        survivors = driver.race().survivors
+        kept.append((means.argmin() in survivors, len(survivors)))
+    count, size = np.sum(kept, axis=0)
+    assert count >= 52
+    assert size < 0.7 * 60 * 16  # keeping everybody would be no feat
