@@ -19,7 +19,7 @@ def solve(params, instance, seed, time_limit):
     number = int(instance[1:])
     if params["f"] == "y":
         return float("nan") if number % 4 else 1.0
-    return 100.0 + number + (0 if params["f"] in ("x", "2 * x") else 0.01)
+    return 100.0 + number + (0 if params["f"] in ("x", "2 * x") else 30)
 """
 VALUES, BASELINE = ["y", "2 * x", "x + y", "x"], {"f": "x"}
 INSTANCES = [f"a{n}" for n in range(20)]

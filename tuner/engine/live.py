@@ -40,6 +40,7 @@ class LiveRace(Race):
         self._checks: list[Check] = [self.answers] if solver.answer or solver.python else []
         self._checks.append(self._constraints)
         self._waiting: dict[int, Findings] = {}  # by the id of the block that they asked for
+        self._required: dict[int, list[int]] = {}  # by the id of the block that they run with
         if not spec.resumes_by_replay and runs.steps:
             self.method.restore(runs.table())
             numbers = runs.candidates.numbers_by_id
@@ -52,7 +53,8 @@ class LiveRace(Race):
         self._start_next()
 
     def _submit(self, block: Block) -> None:
-        self.dispatcher.submit(block, self._required_candidates(block.step))
+        self._required[block.id] = self._required_candidates(block.step)
+        self.dispatcher.submit(block, self._required[block.id])
 
     def _work(self) -> bool:
         if not self.dispatcher.has_pending():
@@ -66,7 +68,7 @@ class LiveRace(Race):
                 self._follow(self._waiting.pop(block.id))
             else:
                 self.method.tell(block, runs)
-                self._review(block.step, runs.candidates.tolist())
+                self._review(block.step, [*runs.candidates.tolist(), *self._required.pop(block.id)])
             self.dispatcher.keep_wanted(self.method.wanted)
         else:
             self._start_next()
