@@ -19,7 +19,7 @@ def solve(params, instance, seed, time_limit):
     number = int(instance[1:])
     if params["f"] == "y":
         return float("nan") if number % 4 else 1.0
-    return 100.0 + number + (0 if params["f"] in ("x", "2 * x") else 30)
+    return 100.0 + number + (0 if params["f"] in ("x", "2 * x") else 0.01)
 """
 VALUES, BASELINE = ["y", "2 * x", "x + y", "x"], {"f": "x"}
 INSTANCES = [f"a{n}" for n in range(20)]
@@ -73,15 +73,15 @@ def test_ask_and_tell_and_its_resume(project, solve, method):
         check(json.loads((project.folder / "out/result.json").read_text()))
 
 
-@METHODS
-def test_ask_and_tell_when_left_early(project, solve, method):
+@pytest.mark.parametrize(("method", "runs"), [("guided", 85), ("t-race", 60)])
+def test_ask_and_tell_when_left_early(project, solve, method, runs):
     with tuner.Race({"f": VALUES}, INSTANCES, method=method, output="out", **KEYS) as race:
-        for _ in range(60):
+        for _ in range(runs):
             run = race.ask()
             race.tell(run, solve(run.parameters, run.instance, run.seed, None))
         so_far = race.result()
     check(so_far.data)
-    assert (so_far.stop_reason, so_far.runs) == ("running", 60)
+    assert (so_far.stop_reason, so_far.runs) == ("running", runs)
     stored = json.loads((project.folder / "out/result.json").read_text())
     assert stored == so_far.data | {"stop_reason": "interrupted"}
 

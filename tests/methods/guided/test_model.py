@@ -11,6 +11,7 @@ from tuner.methods.guided.kernel import Embedding, Kernel, _surprise
 from tuner.methods.guided.posterior import GaussianPosterior
 from tuner.methods.guided.scores import Scores
 from tuner.methods.guided.settings import GuidedSettings
+from tuner.methods.protocol import Setup
 from tuner.runs import CAPPED, RunTable
 
 
@@ -59,9 +60,20 @@ def test_gradients_match_finite_differences(kernel):
         assert function(logs)[1] == pytest.approx(slopes, abs=1e-3)
 
 
-def test_a_capped_run_costs_what_longer_runs_cost():
-    capped = [False, True, False, False, True]
-    runs = runs_of([0] * 5, range(5), [1, 2, 10, np.inf, 20], capped)
-    # Past 2 s: one run in three ends at 10 s, and the other two go on to the imagined timeout.
-    expected = [1, (10 + 2 * 1000) / 3, 10, np.inf, 1000]
-    assert complete_capped(runs, timeout_cost=1000) == pytest.approx(expected)
+def completed(steps, costs, capped, **settings):
+    runs = runs_of(steps, range(len(costs)), costs, capped)
+    setup = Setup(None, None, None, cap_limit_s=100.0, timeout_cost=1000.0)
+    return complete_capped(runs, setup, GuidedSettings(**settings))
+
+
+def test_a_capped_run_is_as_much_slower_as_slower_runs_were_on_their_steps():
+    costs, capped = [1, 2, 10, 30, 20, 50], [False, True, False, False, False, True]
+    # Past both caps lie a run of 3 times its step's best, and the imagined one of 6 times.
+    # On the last step, 6 times the best is over the limit.
+    expected = [1, (3 + 6) / 2, 10, 30, 20, (60 + 1000) / 2]
+    assert completed([0, 0, 1, 1, 2, 2], costs, capped, slack=0) == pytest.approx(expected)
+
+
+def test_a_hard_instance_does_not_set_the_price_of_a_cap_on_an_easy_one():
+    costs, capped = [0.1, 0.2, 50, 60, 70], [False, True, False, False, False]
+    assert 0.2 < completed([0, 0, 1, 1, 1], costs, capped)[1] < 2

@@ -7,6 +7,7 @@ best time on that step, and the more runs a candidate has earned, the more patie
 import numpy as np
 
 from tuner.methods.guided.settings import GuidedSettings
+from tuner.methods.protocol import Setup
 from tuner.runs import RunTable
 from tuner.stats.arrays import Floats, Ints
 
@@ -64,17 +65,31 @@ class Capping:
         return min(max(cap_s, settings.least_cap * self._limit_s), self._limit_s)
 
 
-def complete_capped(runs: RunTable, timeout_cost: float) -> Floats:
-    """Replace each lower bound by the mean cost of the runs that went on for longer.
+def complete_capped(runs: RunTable, setup: Setup, settings: GuidedSettings) -> Floats:
+    """Replace each lower bound by the mean cost that such a run would have had on its own step.
 
-    This is the Kaplan-Meier estimate, with one imagined timeout so that there always is such a run.
+    Runs are compared by their *slowness*, their time over their step's best, whose distribution
+    is estimated by Kaplan-Meier. A timeout is a lower bound too. One imagined run, slower than all,
+    ends the distribution.
     """
-    order = np.lexsort((runs.capped, runs.cost))
-    order = order[np.isfinite(runs.cost[order])]
-    costs = np.append(runs.cost[order], max(timeout_cost, runs.cost[order[-1]]))
-    hazards = np.append(~runs.capped[order], True) / np.arange(len(costs), 0, -1)
+    assert setup.timeout_cost, "only runs under a time limit are capped"
+    limit_s = setup.cap_limit_s or setup.timeout_cost
+    times_s = np.clip(runs.cost, 0, limit_s)
+    best_s = np.minimum.reduceat(times_s, runs.row_starts)
+    slack_s = settings.slack / settings.best_time_factor * best_s.mean()  # as in the caps
+    units_s = np.maximum(best_s + slack_s, 1e-9)[runs.rows]
+    is_bound = runs.capped | (times_s >= limit_s)
+    order = np.lexsort((is_bound, times_s / units_s))
+    slowness = (times_s / units_s)[order]
+    slowness = np.append(slowness, settings.unseen_slowness * slowness[-1])
+    hazards = np.append(~is_bound[order], True) / np.arange(len(slowness), 0, -1)
     masses = hazards * np.append(1.0, np.cumprod(1 - hazards)[:-1])
-    tail_means = np.cumsum((masses * costs)[::-1])[::-1] / np.cumsum(masses[::-1])[::-1]
+    mass, total = (np.append(np.cumsum(x[::-1])[::-1], 0) for x in (masses, masses * slowness))
+    # Of the runs from each place on, those from `late` on would time out on the capped run's step.
+    places = np.flatnonzero(runs.capped[order])
+    unit_s = units_s[order[places]]
+    late = np.maximum(np.searchsorted(slowness, limit_s / unit_s), places)
     completed = runs.cost.copy()
-    completed[order] = np.where(runs.capped[order], tail_means[:-1], costs[:-1])
+    sums = unit_s * (total[places] - total[late]) + setup.timeout_cost * mass[late]
+    completed[order[places]] = sums / mass[places]
     return completed

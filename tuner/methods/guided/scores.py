@@ -26,9 +26,7 @@ class Scores:
 
 
 def score_runs(runs: RunTable, setup: Setup, settings: GuidedSettings) -> Scores:
-    costs = runs.cost
-    if runs.capped.any():
-        costs = complete_capped(runs, setup.timeout_cost or setup.cap_limit_s or 0.0)
+    costs = complete_capped(runs, setup, settings) if runs.capped.any() else runs.cost
     costs = score_failures(costs, runs.rows)
     lowest = np.minimum.reduceat(costs, runs.row_starts)
     excess = _shrink_hopeless(runs, costs - lowest[runs.rows], settings)

@@ -91,6 +91,7 @@ class GuidedSettings:
         3  # leaders whose capped runs are repeated, so that their means are true
     )
     raise_factor: float = 5.0  # large, so that the repeats waste a small share of the time
+    unseen_slowness: float = 2.0  # times the slowest run: a bound that nothing passed is not tight
     cheapness_power: float = 0.25  # quick steps get larger blocks, gently: they decide little
     cheapness_bounds: tuple[float, float] = (0.3, 3.0)  # no step is skipped or takes all the runs
 
