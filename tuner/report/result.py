@@ -103,7 +103,8 @@ def _print_failures(screen: Screen, result: RaceResult, folder: Path | None) -> 
     if first := result.first_failure:
         screen.line(f"The first failed because {first.reason}:")
         screen.line((f"  {first.command or ''}", "cyan"))
-        screen.line((first.output or "It printed nothing.").rstrip())
+        if first.output is not None:
+            screen.line(first.output.rstrip() or "It printed nothing.")
         return
     for pattern in failures.patterns:
         rate = f"{pattern.failed} of {pattern.runs} runs failed"

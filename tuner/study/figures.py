@@ -12,6 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from tuner.methods.specs import SPECS
 from tuner.study.comparison import Comparison, CurvePoint
 from tuner.study.overtuning import Overtuning
 
@@ -99,7 +100,7 @@ def profiles(study: Comparison) -> Figure:
     for name, result in study.methods.items():
         steps = len(result.profile)
         look: dict[str, Any] = _LOOKS[result.method] | {"marker": ""}
-        label = None if result.method == "brute" else name
+        label = None if SPECS[result.method].runs_all_alike else name
         heights = [result.profile[0], *result.profile, 0]
         axes.plot([0, *range(1, steps + 1), steps], heights, ds="steps-pre", label=label, **look)
     _name_brute_force_corners(axes, study)
@@ -112,7 +113,11 @@ def profiles(study: Comparison) -> Figure:
 
 
 def _name_brute_force_corners(axes: Axes, study: Comparison) -> None:
-    corners = [(len(r.profile), name) for name, r in study.methods.items() if r.method == "brute"]
+    corners = [
+        (len(r.profile), name)
+        for name, r in study.methods.items()
+        if SPECS[r.method].runs_all_alike
+    ]
     last_steps = line = 0
     for steps, name in sorted(corners):
         line = line + 1 if steps < 1.7 * last_steps else 0  # near names go above one another

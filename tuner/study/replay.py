@@ -36,7 +36,8 @@ class MatrixExecutor:
         self.runs = self.pending_runs = 0
 
     def replay(self) -> Replayed:
-        [winner, *_] = *self.race.finish().standing.survivors[:1].tolist(), *self.race.barred
+        survivors = self.race.finish().standing.survivors
+        winner = int(survivors[0]) if len(survivors) else min(self.race.barred)
         return Replayed(winner, self.runs, np.trim_zeros(self._runs_by_step, "b").copy())
 
     def has_room(self) -> bool:
