@@ -125,7 +125,7 @@ def run_trial(folder: Path, case: Case, number: int) -> Trial:
         matrix.limit_s, matrix.budget_s = limit_s, budget_s or np.inf
         result = matrix.replay()
         own_time_ms = round(1000 * (time.process_time() - started_s))
-        survivors = matrix.race.finish().standing.survivors
+        survivors = matrix.survivors
     truth = truth_of(table.costs[test_rows])
     regret = round(float(truth.regret_percent(truth.means)[result.winner]), 2)
     best_survives = int(truth.ranks[survivors].min() == 1)

@@ -42,6 +42,7 @@ import tuner
 race = tuner.Race({RANGES}, budget=2000)
 while run := race.ask():
     race.tell(run, sum((x - 0.3) ** 2 for x in run.parameters.values()) + run.seed % 7)
+race.result()
 """
 STUDY = ["study", "methods", TABLE, "--trials", "30", "--workers", "1", "--formats", "none"]
 # The commands that prepare each case, and last the one that is measured.

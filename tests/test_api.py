@@ -76,3 +76,15 @@ def test_ask_and_tell_resumes(tmp_path):
     for kind in (tuner.InputError, ValueError):
         with pytest.raises(kind, match="told already"):
             race.tell(last, 1)
+
+
+def test_a_race_that_is_closed_early_is_over_and_keeps_its_leader():
+    with tuner.Race(SPACE, budget=60, method="f-race") as race:
+        for _ in range(16):
+            race.tell(run := race.ask(), cost(run.parameters, run.seed))
+        with pytest.raises(tuner.InputError, match="not a number"):
+            race.tell(race.ask(), "3")
+    assert race.is_over and race.ask() is None
+    result = race.result()
+    assert (result.stop_reason, result.runs) == ("interrupted", 16)
+    assert result.winner.parameters == {"x": 2, "kind": "b"}

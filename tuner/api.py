@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
-from typing import Any, Self
+from typing import Any, Self, SupportsFloat
 
 from threadpoolctl import ThreadpoolController
 
@@ -16,7 +16,6 @@ from tuner.commands.race import run_race
 from tuner.commands.session import Options, Session
 from tuner.commands.summary import summarise
 from tuner.errors import InputError, TuneError, suggest
-from tuner.report.result import result_text
 from tuner.results.folder import default_folder
 from tuner.results.types import RaceDetails, RaceResult, as_json
 from tuner.runners import messages
@@ -57,7 +56,7 @@ class Result:
     _facts: RaceResult = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        return result_text(self._facts)
+        return _text(self._facts)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -104,7 +103,7 @@ def run(
         folder = folder or default_folder(loaded, "race")
     facts = run_race(loaded, Options(folder, fresh))
     if facts.stop_reason == "interrupted":
-        print(result_text(facts), file=sys.stderr)
+        print(_text(facts), file=sys.stderr)
         raise Interrupted(_result(facts) if facts.winner else None)
     return _result(facts)
 
@@ -147,6 +146,7 @@ class Race:
             if settings.get(key):
                 raise InputError(f"{key} does not apply to ask and tell", "Use tuner.tune.")
         settings = {"workers": 1, "capping": False} | settings
+        # A scenario needs a solver. This one is never called, but journals hold its name.
         scenario = _scenario(_document(Race.tell, parameters, instances, budget, settings))
         self._runner = ManualRunner(scenario.workers)
         with ExitStack() as cleanup:
@@ -171,8 +171,7 @@ class Race:
             self.close()
         if not runner.unclaimed:
             return None
-        ticket, job = runner.unclaimed.popleft()
-        runner.claimed.add(ticket)
+        ticket, job = runner.claim()
         values = scenario.solver.options | job.candidate
         if (effort := scenario.effort) and job.effort:
             values[effort.name] = job.effort
@@ -184,13 +183,14 @@ class Race:
         if run._ticket not in self._runner.claimed:
             if self._race.dispatcher.budget.is_closed:  # the race ended while the run was out
                 return
-            raise _StrayRun("this run was told already, or belongs to another race")
+            raise _StrayRun("this run was told already, or its race is closed or is another")
+        if not (cost is None or isinstance(cost, SupportsFloat)):
+            raise InputError(f"the cost {cost!r} is not a number", "Tell a number, or None.")
         took_s = monotonic() - run._asked_at
         outcome = messages.RunOutcome("failed", None, took_s, took_s, reason=f"its cost was {cost}")
         if cost is not None and abs(cost) < MAX_MAGNITUDE:
             outcome = messages.RunOutcome("ok", float(cost), took_s, took_s)
-        self._runner.claimed.remove(run._ticket)
-        self._runner.answers.append((run._ticket, outcome))
+        self._runner.answer(run._ticket, outcome)
         self._race.collect_finished()
 
     def result(self) -> Result:
@@ -199,8 +199,9 @@ class Race:
 
     def close(self) -> None:
         """Write the result to the output folder, and release it. The end of the race does too."""
+        self._session.is_interrupted |= not self.is_over
+        self.is_over = True
         if self._session.journal.is_open:
-            self._session.is_interrupted = not self.is_over
             self._session.store(self._summarise())
         self._cleanup.close()
 
@@ -211,14 +212,15 @@ class Race:
         self.close()
 
     def _summarise(self) -> RaceDetails:
-        race = self._race
-        if not self.is_over:  # name whom a resumed race would, if it could make no more runs
+        race, is_interrupted = self._race, self._session.is_interrupted
+        if is_early := is_interrupted or not self.is_over:
+            # Name whom a resumed race would, if it could make no more runs.
             race = self._plan.race(self._session.journal, ManualRunner(1))
             race.dispatcher.active.interrupt()
         with self._threads.limit(limits=1):
             details = summarise(race, race.finish(), self._plan.budget)
-        if not self.is_over:
-            details.result.stop_reason = "running"
+        if is_early:
+            details.result.stop_reason = "interrupted" if is_interrupted else "running"
         return details
 
 
@@ -246,9 +248,15 @@ def _scenario(document: Mapping[str, Any]) -> Scenario:
     return build_scenario(python_node(document), Path.cwd())
 
 
+def _text(facts: RaceResult) -> str:
+    from tuner.report.result import result_text  # loads rich, which most programs do without
+
+    return result_text(facts)
+
+
 def _result(facts: RaceResult) -> Result:
     if not facts.winner:
-        raise TuneError(result_text(facts))
+        raise TuneError(_text(facts))
     survivors = [
         Candidate(e.id, e.parameters, e.mean_cost, e.runs, e.chance_best) for e in facts.survivors
     ]

@@ -15,9 +15,9 @@ OK, CAPPED, FAILED = range(3)  # a capped run's cost is only a lower bound; a fa
 class RunTable:
     """Runs in the order of their steps, at most one for each step and candidate.
 
-    `costs` has a row for each run and a column for each objective. Lower is better, and +inf is a
-    failure that has no price of its own. Seen as a sparse matrix, the table has a *row* for each
-    step that has runs and a *column* for each candidate that has.
+    `costs[run, objective]` holds their costs. Lower is better, and +inf is a failure that has no
+    price of its own. Seen as a sparse matrix, the table has a *row* for each step that has runs
+    and a *column* for each candidate that has.
     """
 
     def __init__(self, steps: Ints, candidates: Ints, costs: Floats, status: Ints) -> None:
@@ -48,7 +48,7 @@ class RunTable:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def __getitem__(self, which: Bools | Ints) -> "RunTable":
+    def __getitem__(self, which: Bools | Ints | slice) -> "RunTable":
         return RunTable(*(array[which] for array in self._arrays))
 
     def __eq__(self, other: object) -> bool:
@@ -60,7 +60,7 @@ class RunTable:
 
     def first_steps(self, count: int | None) -> "RunTable":
         """The runs on the first `count` steps, or on all."""
-        return self if count is None else self[self.steps < count]
+        return self if count is None else self[: int(self.steps.searchsorted(count))]
 
     def scored(self) -> Floats:
         """`cost`, with a finite price for each failure."""
@@ -78,7 +78,7 @@ class RunTable:
         return values - self.beside(reference, values)
 
     def matrix(self, candidates: Sequence[int], steps: Sequence[int]) -> Floats:
-        """A row of costs for each candidate. Needs a joined table that holds all these runs."""
+        """The cost at [candidate, step]. It needs a joined table that holds all these runs."""
         wanted = _keys(np.array(steps, dtype=np.int64), np.array(candidates)[:, None])
         return self.cost[self._sorted_keys.searchsorted(wanted)]
 

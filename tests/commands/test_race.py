@@ -219,3 +219,10 @@ def test_a_race_that_spent_its_solver_time_stays_finished(project):
     project.scenario(method="guided", workers=4, clock="wall", budget={"solver_time": 3})
     first = project.race()
     assert project.race() == first
+
+
+def test_solvers_do_not_inherit_the_tuners_own_limit_on_threads(project, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    project.solver("echo ${OPENBLAS_NUM_THREADS:-7}")
+    project.scenario()
+    assert project.race()["winner"]["mean_cost"] == 7

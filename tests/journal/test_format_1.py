@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from fakes import scenario_of
 
+import tuner
 from tuner.journal.fingerprint import fingerprint
 
 STORED = Path(__file__).parents[1] / "format_1"
@@ -86,6 +87,18 @@ def test_its_later_validation_is_reported_and_another_can_follow(project):
         == (STORED / "guided/result.json").read_text().splitlines()
     )
     assert "Not accepted" in page(project, "guided")
+
+
+def test_a_race_by_ask_and_tell_that_was_left_early_goes_on(project):
+    assert "Leader so far: c0" in page(project, "ask-and-tell")
+    race = tuner.Race(
+        {"x": [1, 2, 3]}, ["a", "b"], budget=30, method="f-race", output="ask-and-tell"
+    )
+    told = 0
+    while run := race.ask():
+        race.tell(run, run.parameters["x"] + run.seed % 2)
+        told += 1
+    assert (race.result().winner.id, race.result().runs) == ("c0", 7 + told)
 
 
 def test_the_bundled_solvers_files_keep_their_digests():

@@ -7,10 +7,8 @@ from typing import Any
 import click
 
 from tuner import __version__
-from tuner.cli.importing import import_
-from tuner.cli.report import report
+from tuner.cli.files import generate_instances, import_, init, report
 from tuner.cli.running import brute, check, evolve, race, validate
-from tuner.cli.starting import generate_instances, init
 from tuner.cli.study import study
 from tuner.errors import TuneError
 
@@ -37,25 +35,13 @@ class _Commands(click.Group):
             sys.exit(INTERRUPTED)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+_ALL = [init, check, race, brute, validate, report, evolve, study, generate_instances, import_]
+
+
+@click.group(cls=_Commands, commands=_ALL, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="tune")
 def main() -> None:
     """Find the best settings of any solver in few runs.
 
     Start with: tune init && tune race scenario.yaml
     """
-
-
-for command in (
-    init,
-    check,
-    race,
-    brute,
-    validate,
-    report,
-    evolve,
-    study,
-    generate_instances,
-    import_,
-):
-    main.add_command(command)

@@ -1,9 +1,12 @@
 """What the commands that run a solver have in common: options, progress and the ending."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,10 +38,25 @@ _OPTIONS = (
 )
 
 
+def load_numerics() -> None:
+    """Without OpenBLAS' threads, which take a third of the start and which the tuner never uses."""
+    name = "OPENBLAS_NUM_THREADS"
+    if name not in os.environ:
+        os.environ[name] = "1"
+        import_module("scipy.special")
+        del os.environ[name]  # solvers must not inherit it
+
+
 def solver_options(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def with_numerics(**given: Any) -> None:
+        load_numerics()
+        command(**given)
+
+    decorated: Callable[..., None] = with_numerics
     for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+        decorated = option(decorated)
+    return decorated
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from tuner.cli.shared import load_numerics
+
 
 @click.group()
 def study() -> None:
@@ -14,6 +16,7 @@ def study() -> None:
     A cost table is a folder with costs.csv and candidates.csv; `tune brute` writes one.
     No solver is run.
     """
+    load_numerics()
 
 
 def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -80,7 +83,7 @@ def methods(
     In each trial every method tunes on the same shuffled instances, and its winner is tested on
     others (thesis 5.1).
     """
-    from tuner.study.commands import Output, run_methods
+    from tuner.commands.study import Output, run_methods
 
     click.echo(run_methods(table, Output(output, formats, as_json), **options))
 
@@ -97,6 +100,6 @@ def overtuning(
     The best of k random candidates of the cost table in the folder TABLE is picked on a few
     instances and tested on the others (thesis 6.1.4).
     """
-    from tuner.study.commands import Output, run_overtuning
+    from tuner.commands.study import Output, run_overtuning
 
     click.echo(run_overtuning(table, Output(output, formats, as_json), **options))

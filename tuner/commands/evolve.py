@@ -10,7 +10,7 @@ from tuner.journal.records import TEST
 from tuner.methods.genetic.generations import Generations
 from tuner.methods.genetic.race import GeneticRace
 from tuner.methods.protocol import Exit
-from tuner.results.types import Learning, RaceResult, Validation
+from tuner.results.types import FormulaHistory, RaceResult, Validation
 from tuner.scenario.instances import WHOLE_DOMAIN
 from tuner.scenario.model import Scenario
 
@@ -61,11 +61,11 @@ def _tau_of_this_try(runs: PhaseRuns, leader: int, baseline: int) -> float:
     return 1 - (1 - tau) / 2**earlier if earlier else tau
 
 
-def _describe(runs: PhaseRuns, generations: Generations, formulas: list[int]) -> Learning:
+def _describe(runs: PhaseRuns, generations: Generations, formulas: list[int]) -> FormulaHistory:
     learned = runs.scenario.weights
     tested = dict.fromkeys(instance.subdomain for instance in runs.scenario.test_instances)
     is_grouped = tested and WHOLE_DOMAIN not in (*tested, *learned)
-    return Learning(
+    return FormulaHistory(
         tau=generations.tau,
         duplicates=generations.breeder.duplicates,
         best=runs.name(formulas[0]) if formulas else None,

@@ -26,6 +26,8 @@ DEFAULT_SAMPLE = 100  # when the budget is only a time
 
 @dataclass(frozen=True)
 class Plan:
+    """All that is settled before the first run. `baseline` is a number in `candidates`."""
+
     scenario: Scenario
     method: MethodSpec
     candidates: CandidateSet
@@ -68,8 +70,9 @@ class Plan:
     def _setup(self, runs: PhaseRuns, steps: int | None) -> Setup:
         scenario, formulas = self.scenario, None
         if self.evolution:
-            search = self.candidates, self.evolution, scenario.tau
-            formulas = FormulaSearch(*search, runs.subdomain, len(scenario.weights))
+            formulas = FormulaSearch(
+                self.candidates, self.evolution, scenario.tau, runs.subdomain, len(scenario.weights)
+            )
         return Setup(
             self.candidates,
             steps,
@@ -183,9 +186,8 @@ def _refuse_small_budget(plan: Plan, records: Records) -> None:
     # Stored runs are charged, and some may be of no use to today's candidates.
     tuning = [step for step in records.steps if step.phase == TUNING]
     reused = sum(id in step.runs for step in tuning[:steps] for id in plan.candidates.ids)
-    needed = (
-        count * steps - reused + (len(records.runs_of(TUNING)) if reused < count * steps else 0)
-    )
+    missing = count * steps - reused
+    needed = missing + len(records.runs_of(TUNING)) if missing else 0
     if runs < needed and not (records.runs and _knows_all(plan, records)):
         needed *= 2 if scenario.specialise else 1
         problem = (

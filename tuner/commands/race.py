@@ -15,6 +15,7 @@ DETAILS_INTERVAL_S = 10.0  # how fresh the report of a running race is
 
 
 def run_race(scenario: Scenario, options: Options, brute_factor: float | None = None) -> RaceResult:
+    """With a `brute_factor`, brute force on that many times the budget."""
     with Session(scenario, options, writes_table=brute_factor is not None) as session:
         plan = make_plan(session.scenario, session.journal.records, brute_factor)
         session.begin(plan.method.name, factor=brute_factor)
@@ -30,7 +31,7 @@ def run_race(scenario: Scenario, options: Options, brute_factor: float | None = 
 
 
 def finish_main_race(session: Session, plan: Plan, race: LiveRace) -> Choice:
-    """Meanwhile its standing is stored now and then, for `tune report`."""
+    """Run it to its end, and store its standing now and then, for `tune report`."""
 
     def store_standing() -> None:
         if folder := session.options.folder:

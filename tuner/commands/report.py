@@ -7,9 +7,9 @@ from pathlib import Path
 from tuner.errors import InputError, TuneError
 from tuner.journal.writer import lock
 from tuner.report.html import render
-from tuner.report.html.folder import Folder, open_folder
 from tuner.results.exports import write_files
 from tuner.results.folder import REPORT, RESULT
+from tuner.results.output import OutputFolder, open_folder
 
 
 def run_report(path: Path, output: Path | None = None) -> Path:
@@ -29,7 +29,7 @@ def run_report(path: Path, output: Path | None = None) -> Path:
     return output
 
 
-def _restore_lost_files(folder: Folder) -> None:
+def _restore_lost_files(folder: OutputFolder) -> None:
     """The page points to them. A folder that is in use or read-only is left as it is."""
     records = folder.records
     has_result = records.race or "." in records.validations

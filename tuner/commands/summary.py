@@ -71,6 +71,8 @@ def summarise(race: LiveRace, choice: Choice, budget: Budget) -> RaceDetails:
 
 
 def spending(budget: Budget, races: list[LiveRace]) -> Spending:
+    """What the races have together used of the budget."""
+
     def allowance(limit: float | None, used: float) -> Allowance:
         return Allowance(limit, round(used, 3), limit and max(round(limit - round(used, 3), 3), 0))
 

@@ -20,12 +20,14 @@ class ActiveRun(NamedTuple):
     step: Step
     candidate: int
     job: Job  # with the method's cap, which the budget may have lowered for the runner
-    budget_caps: bool
+    is_cut_by_budget: bool  # if it ends at a cap
     started_s: float
     displaced: tuple[str, ...] = ()  # ids whose runs on the step were of another kind of host
 
 
 class ActiveRuns:
+    """When cost is time, it also keeps each step on one kind of host."""
+
     def __init__(self, runs: PhaseRuns, runner: Runner, budget: BudgetTracker) -> None:
         self._runs, self._runner, self._budget = runs, runner, budget
         self._by_ticket: dict[int, ActiveRun] = {}
@@ -42,7 +44,7 @@ class ActiveRuns:
     def has_free_slot(self) -> bool:
         return len(self._by_ticket) < self._runner.slots
 
-    def suits(self, step: Step, runs: int) -> bool:
+    def has_slot_for(self, step: Step, runs: int) -> bool:
         """Whether a free slot is of a kind that may take the next of the step's `runs`."""
         return not self._placement or self._placement.find(step, runs) is not None
 
@@ -58,11 +60,15 @@ class ActiveRuns:
             self._placement.take(step, kind)
             job = job._replace(kind=kind)
         left_s = self._budget.solver_time_left_s
-        budget_caps = left_s < (cap_s or float("inf"))
+        is_cut_by_budget = left_s < (cap_s or float("inf"))
         ticket = next(_tickets)
-        self._runner.submit(ticket, job._replace(cap_s=max(left_s, 1e-6)) if budget_caps else job)
+        self._runner.submit(
+            ticket, job._replace(cap_s=max(left_s, 1e-6)) if is_cut_by_budget else job
+        )
         started_s = self._budget.start()
-        self._by_ticket[ticket] = ActiveRun(position, step, candidate, job, budget_caps, started_s)
+        self._by_ticket[ticket] = ActiveRun(
+            position, step, candidate, job, is_cut_by_budget, started_s
+        )
         self._keys.add((step.number, candidate))
 
     def collect_finished(self) -> list[tuple[ActiveRun, RunOutcome]]:
@@ -74,7 +80,7 @@ class ActiveRuns:
             self._runner.abandon()
             for ticket, run in list(self._by_ticket.items()):
                 used_s = now_s - run.started_s
-                self._by_ticket[ticket] = run._replace(budget_caps=True)
+                self._by_ticket[ticket] = run._replace(is_cut_by_budget=True)
                 ended.append(self._record(ticket, RunOutcome("capped", None, used_s, used_s)))
         return ended
 
@@ -102,7 +108,7 @@ class ActiveRuns:
             run = run._replace(displaced=tuple(run.step.runs))
         self._budget.finish(run.started_s, outcome.cpu_s, outcome.wall_s)
         job = run.job
-        if outcome.status == "capped" and run.budget_caps:
+        if outcome.status == "capped" and run.is_cut_by_budget:
             job, outcome = job._replace(cap_s=None), outcome._replace(reason="the budget ran out")
             self._budget.is_closed = True
         self._runs.record(run.position, run.step, job, outcome, self._budget.last_end_s)

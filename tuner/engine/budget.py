@@ -45,6 +45,8 @@ class BudgetTracker:
 
     def seconds_left(self) -> float:
         """Until a time budget runs out, if the runs now running go on."""
+        if not (self.limits.wall_time_s or self.limits.solver_time_s):
+            return inf
         wall_s = (self.limits.wall_time_s or inf) - self.elapsed_s - _STOP_EARLY_S
         # The reserve must not depend on how many run, or a finished race would find some left.
         reserve_s = min(

@@ -36,7 +36,8 @@ class Dispatcher:
         on_wall_clock = runs.scenario.limits.on_wall_clock
         self.budget = BudgetTracker(runs.phase.budget, runs.records(), on_wall_clock, clock)
         self.active = ActiveRuns(runs, runner, self.budget)
-        self._retries = sum(len(step.retried) for step in runs.steps.values())
+        retried = sum(len(step.retried) for step in runs.steps.values())
+        self._retries_left = max(runs.phase.most_retries - retried, 0)
         self._pending: deque[PendingBlock] = deque()
         self._pending_runs = 0
         self._runs_before_pending = self.budget.runs
@@ -45,7 +46,7 @@ class Dispatcher:
         # A method that cannot be replayed must be asked at the same points however the runs are
         # timed, or the same costs could give another result. Measured times never repeat anyway.
         self._in_lockstep = not resumes_by_replay and not runs.scenario.solver.cost_is_time
-        self._asked_in_vain = False
+        self._method_is_waiting = False  # it gave no block, so it must first be told one
         self._may_be_eager = not resumes_by_replay and isinstance(runner, MixedRunner)
 
     def table(self) -> RunTable:
@@ -55,13 +56,14 @@ class Dispatcher:
         return bool(self._pending)
 
     def has_room(self) -> bool:
+        """In lockstep, up to a fixed number of runs ahead. Else while a worker would be idle."""
         if not self._pending:
             return True
         oldest, newest = self._next_to_tell(), self._pending[-1]
         ahead = self._pending_runs - oldest.size
         lookahead = lookahead_runs(max(self._runner.slots, 1), self.budget.limits.runs)
         if self._in_lockstep and not self._is_eager():
-            return ahead < lookahead and not self._asked_in_vain
+            return ahead < lookahead and not self._method_is_waiting
         effort = self._runs.scenario.effort
         if effort and self._whole_blocks and newest.step.effort != effort.values[-1]:
             return False  # the next step's effort depends on who survives this one
@@ -81,18 +83,18 @@ class Dispatcher:
         return max(self.budget.expected_runs() - self._runs_before_pending - self._pending_runs, 0)
 
     def submit(self, block: Block, required: Sequence[int] = ()) -> None:
-        self._pending.append(self._aimed(block, required))
+        self._pending.append(self._new_pending(block, required))
         self.start_runs()
 
     def request(self, position: int, candidates: list[int]) -> Block:
         """Runs for a check, which go before all blocks. `collect` gives the block back."""
         block = Block(next(self._request_ids), position, np.array(candidates, dtype=np.int64))
-        self._pending.appendleft(self._aimed(block, ()))
+        self._pending.appendleft(self._new_pending(block, ()))
         return block
 
     def collect(self) -> tuple[Block, RunTable] | None:
         """None if it waited for runs instead. Then `start_runs` fills the slots that came free."""
-        self._asked_in_vain |= self._in_lockstep and self.has_room()
+        self._method_is_waiting |= self._in_lockstep and self.has_room()
         self.start_runs()
         oldest = self._next_to_tell()
         can_go_on = len(self.active) > 0 or (not self._runner.slots and self.budget.free_runs() > 0)
@@ -102,7 +104,7 @@ class Dispatcher:
         self._pending.remove(oldest)
         self._pending_runs -= oldest.size
         self._runs_before_pending += oldest.runs_started
-        self._asked_in_vain = False
+        self._method_is_waiting = False
         return oldest.block, oldest.table()
 
     def collect_finished(self) -> None:
@@ -112,7 +114,7 @@ class Dispatcher:
                 self._follow_move(run.step, run.displaced)
             for pending in self._pending:
                 if pending.step is run.step and run.candidate in pending.waiting:
-                    pending.settle(run.candidate)
+                    pending.update(run.candidate)
                     pending.runs_started -= outcome.status == LOST
 
     def keep_wanted(self, wanted_of: Callable[[Block], Ints]) -> None:
@@ -124,7 +126,7 @@ class Dispatcher:
             self._pending_runs -= len(pending.wanted) - len(wanted)
             pending.size -= len(pending.wanted) - len(wanted)
             step = self._step(pending, len(wanted)) if len(wanted) else pending.step
-            self._aim_again(pending, step, wanted)
+            self._reassign(pending, step, wanted)
 
     def start_runs(self) -> None:
         """As many as the slots and the budget allow, for the oldest blocks first."""
@@ -134,16 +136,16 @@ class Dispatcher:
                 self._start_retries(pending)
             if not pending.to_start:
                 continue
-            needs_all = self._whole_blocks and not (pending.is_request or pending.is_admitted)
+            needs_all = self._whole_blocks and not (pending.is_request or pending.has_begun)
             if needs_all and len(pending.to_start) > self.budget.free_runs() - promised:
                 return
             while pending.to_start:
                 if not (self.active.has_free_slot() and self.budget.free_runs()):
                     return
-                if not self.active.suits(pending.step, pending.size):
+                if not self.active.has_slot_for(pending.step, pending.size):
                     promised += len(pending.to_start)
                     break
-                pending.is_admitted = True
+                pending.has_begun = True
                 self._start(pending, pending.to_start.popitem()[0])
 
     def _is_eager(self) -> bool:
@@ -159,26 +161,24 @@ class Dispatcher:
             passed.add(pending.step.number)
         return self._pending[0]
 
-    def _aimed(self, block: Block, required: Sequence[int]) -> PendingBlock:
+    def _new_pending(self, block: Block, required: Sequence[int]) -> PendingBlock:
         pending = PendingBlock(block, required, self._runs)
         self._pending_runs += pending.size
-        pending.aim(self._step(pending, len(block.candidates)), block.candidates)
+        pending.assign(self._step(pending, len(block.candidates)), block.candidates)
         return pending
 
     def _follow_move(self, step: Step, displaced: tuple[str, ...]) -> None:
         """A step has moved to another kind of host, where its runs must be made again."""
-        ids = (
-            () if self._whole_blocks else set(displaced)
-        )  # it compares across blocks: replace them
+        # A method that compares across blocks must be told the new times in place of the old.
+        ids = () if self._whole_blocks else set(displaced)
+        told = {c for c, id in enumerate(self._runs.candidates.ids) if id in ids}
         for pending in self._pending:
             if pending.step is step:
-                pending.told_again |= {
-                    c for c, id in enumerate(self._runs.candidates.ids) if id in ids
-                }
-                self._aim_again(pending, step, pending.wanted)
+                pending.to_replace |= told
+                self._reassign(pending, step, pending.wanted)
 
-    def _aim_again(self, pending: PendingBlock, step: Step, wanted: Ints) -> None:
-        pending.aim(step, wanted)
+    def _reassign(self, pending: PendingBlock, step: Step, wanted: Ints) -> None:
+        pending.assign(step, wanted)
         for candidate in [c for c in pending.waiting if self.active.has(step, c)]:
             pending.mark_started(candidate)
 
@@ -190,11 +190,11 @@ class Dispatcher:
             return self._runs.steps[position]
         if not effort:
             return self._runs.open(position, None)
+        if not self._runs.phase.raises_effort:
+            return self._runs.open(position, effort.values[-1])
         # The guided race narrows its blocks over the budget, while its survivors may stay many.
         progress = _narrowing(survivors, self._starters) if is_whole else self._used_up(position)
-        return self._runs.open(
-            position, effort.at(progress if self._runs.phase.raises_effort else 1.0)
-        )
+        return self._runs.open(position, effort.at(progress))
 
     def _used_up(self, position: int) -> float:
         """The share of the budget, or of a single pass, that is asked for: timing has no part."""
@@ -202,15 +202,14 @@ class Dispatcher:
         return max(of_budget, (position + 1) / (self._runs.phase.steps or inf))
 
     def _start_retries(self, pending: PendingBlock) -> None:
-        promised = sum(len(p.to_start) for p in self._pending if p.is_admitted or p is pending)
+        promised = sum(len(p.to_start) for p in self._pending if p.has_begun or p is pending)
         for candidate in sorted(pending.to_retry):
-            if (
-                self.budget.free_runs() <= promised
-                or self._retries >= self._runs.phase.most_retries
+            if self.budget.free_runs() <= promised or not self._retries_left:
+                pending.stop_waiting(candidate)
+            elif self.active.has_free_slot() and self.active.has_slot_for(
+                pending.step, pending.size
             ):
-                pending.give_up(candidate)
-            elif self.active.has_free_slot() and self.active.suits(pending.step, pending.size):
-                self._retries += 1
+                self._retries_left -= 1
                 self._start(pending, candidate)
 
     def _start(self, pending: PendingBlock, candidate: int) -> None:

@@ -26,17 +26,17 @@ class PendingBlock:
         self.waiting: set[int] = set()  # no usable run yet
         self.to_start: dict[int, None] = {}  # of those, the ones not yet started; the next is last
         self.to_retry: set[int] = set()
-        self.is_admitted = False
-        self.told_again: set[int] = set()  # besides the wanted, because the step has moved
+        self.has_begun = False  # then its budget is promised
+        self.to_replace: set[int] = set()  # told already, but run again since the step has moved
 
-    def aim(self, step: Step, wanted: Ints) -> None:
-        """Start over for these candidates."""
+    def assign(self, step: Step, wanted: Ints) -> None:
+        """Start over, on this step and for these candidates."""
         self.step, self.wanted = step, wanted
         required = self._required if len(wanted) else ()
         runs, ids = step.runs, self._runs.candidates.ids
         unsure = [
             candidate
-            for candidate in (*required, *self.told_again, *wanted.tolist())
+            for candidate in (*required, *self.to_replace, *wanted.tolist())
             if (run := runs.get(ids[candidate])) is None or run.cost is None
         ]
         if unsure and self._runs.scenario.solver.cost_is_time:
@@ -44,9 +44,9 @@ class PendingBlock:
             random.Random(step.seed).shuffle(unsure)
         self.waiting, self.to_start, self.to_retry = set(unsure), {}, set()
         for candidate in reversed(unsure):
-            self.settle(candidate)
+            self.update(candidate)
 
-    def settle(self, candidate: int) -> None:
+    def update(self, candidate: int) -> None:
         """See what a waiting candidate needs now."""
         id = self._runs.candidates.ids[candidate]
         run = self.step.runs.get(id)
@@ -58,13 +58,13 @@ class PendingBlock:
         if run.status == "failed" and is_worth_retrying and id not in self.step.retried:
             self.to_retry.add(candidate)
         else:
-            self.give_up(candidate)
+            self.stop_waiting(candidate)
 
     def mark_started(self, candidate: int) -> None:
         self.to_start.pop(candidate, None)
         self.to_retry.discard(candidate)
 
-    def give_up(self, candidate: int) -> None:
+    def stop_waiting(self, candidate: int) -> None:
         self.mark_started(candidate)
         self.waiting.discard(candidate)
 
@@ -73,11 +73,11 @@ class PendingBlock:
         runs, ids = self.step.runs, self._runs.candidates.ids
         found = {
             candidate: run
-            for candidate in (*self.wanted.tolist(), *self.told_again)
+            for candidate in (*self.wanted.tolist(), *self.to_replace)
             if (run := runs.get(ids[candidate]))
             and (run.cost is not None or self._is_usable(run, candidate))
         }
-        if not self.told_again <= found.keys():  # new times must not stand beside old ones
+        if not self.to_replace <= found.keys():  # new times must not stand beside old ones
             found = {}
         position, instance = self.block.step, self.step.instance
         return self._runs.scoring.table((position, c, run, instance) for c, run in found.items())

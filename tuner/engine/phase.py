@@ -115,6 +115,7 @@ class PhaseRuns:
         return Job(id, values, instance, step.seed, effort, cap_s, self.phase.keeps_output)
 
     def record(self, position: int, step: Step, job: Job, outcome: RunOutcome, at_s: float) -> None:
+        """Put a run that ended `at_s` into the phase in the journal."""
         records, folder, status = self.journal.records, self.journal.folder, outcome.status
         self._stale.add(position)
         self.has_success |= outcome.cost is not None
@@ -170,10 +171,12 @@ class PhaseRuns:
         return CostKind(scenario.solver.cost_is_time, is_maximised, is_relative, scenario.quantile)
 
     def describe(self, standing: Standing, count: int | None = None) -> list[Survivor]:
+        """The first `count` survivors, or all, for a result."""
         kind, confidence = self.cost_kind, self.scenario.confidence
         return describe_survivors(self.table(), standing, self.name, kind, confidence, count)
 
     def name(self, candidate: int) -> NamedCandidate:
+        """A candidate's id and values, for a result."""
         values = self.candidates.candidates[candidate]
         texts = {name: str(value) for name, value in values.items()}
         is_baseline = values == self.scenario.baseline

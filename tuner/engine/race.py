@@ -19,7 +19,8 @@ class BlockExecutor(Protocol):
 
     def has_pending(self) -> bool: ...
 
-    def runs_left(self) -> int: ...
+    def runs_left(self) -> int:
+        """In the budget, after the pending blocks."""
 
     def submit(self, block: Block) -> None: ...
 
@@ -39,14 +40,14 @@ class Race:
         self._choice: Choice | None = None
 
     def advance(self) -> bool:
-        """One turn of the loop, which takes a moment at most. False when the race is over."""
+        """One turn of the loop, which waits a moment at most. False when the race is over."""
         method, executor = self.method, self._executor
         while executor.has_room() and (block := method.ask(executor.runs_left())) is not None:
             self._submit(block)
         if not self._work():
             runs = executor.table()
             self._choice = self._choose(method.final_standing(runs), runs)
-            self.bar(self._choice.to_bar)
+            self.bar(self._choice.to_bar)  # which, if there are any, takes the choice back
         return self._choice is None
 
     def finish(self) -> Choice:

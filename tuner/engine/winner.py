@@ -12,15 +12,17 @@ FEWEST_FAILURES = 5  # so that a few unlucky crashes bar nobody
 
 @dataclass(frozen=True)
 class Choice:
+    """There is no winner if some are `to_bar`: the race must then go on without them."""
+
     winner: int | None
     standing: Standing  # the winner comes first
-    to_bar: dict[int, Exit] = field(default_factory=dict)  # if any, the race must go on without
+    to_bar: dict[int, Exit] = field(default_factory=dict)
 
 
 def choose_winner(
     standing: Standing, runs: RunTable, baseline: int | None, violations: dict[int, Exit]
 ) -> Choice:
-    """The first survivor that is reliable, keeps the constraints and has succeeded at least once.
+    """The first survivor that keeps the constraints, if it is reliable and has ever succeeded.
 
     A tie goes to the baseline. `violations` are the candidates that break a constraint on average.
     """

@@ -17,6 +17,7 @@ from tuner.scenario.model import Scenario
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".jar", ".pl", ".rb", ".r", ".js", ".jl", ".lua", ".m", ".dll")
 _INTERPRETER = re.compile(r"(python|pypy|perl|ruby|node|lua|julia|Rscript|.{,2}sh|.?awk)[\d.]*")
+_ASK_AND_TELL = "tuner.api:Race.tell"  # stands for the caller, whose code we do not know
 _REMEDY = "Undo the change, or race anew with another --output or with --fresh, which keeps them."
 
 
@@ -51,6 +52,8 @@ def fingerprint(scenario: Scenario) -> dict[str, Any]:
 
 
 def refuse_changes(records: Records, now: dict[str, Any], scenario: Scenario, folder: Path) -> None:
+    """Raises InputError if the fingerprint `now`, or an instance, is not as the runs had it."""
+
     def refuse(change: str) -> InputError:
         return InputError(f"{change} since the runs in {folder} were stored", _REMEDY)
 
@@ -61,7 +64,9 @@ def refuse_changes(records: Records, now: dict[str, Any], scenario: Scenario, fo
         for name, before in start["flags"].items():
             if now["flags"].get(name, before) != before:
                 raise refuse(f"the flag of parameter {name} has changed")
-        for label, before in start["code"].items():
+        for label, before in (
+            start["code"].items() if scenario.solver.python != _ASK_AND_TELL else ()
+        ):
             if now["code"].get(label) != before:
                 raise refuse(f"the solver's {label} has changed")
     instances = scenario.instances + scenario.test_instances
@@ -69,12 +74,9 @@ def refuse_changes(records: Records, now: dict[str, Any], scenario: Scenario, fo
         raise refuse("the whole set of instances has changed")
     for instance in instances:
         if stored := records.instances.get(instance.name):
-            is_untouched = stored["stamp"] == (
-                stamp(instance.argument) if instance.is_file else None
-            )
-            if not is_untouched and stored["sha256"] != (
-                instance.is_file and digest(instance.argument)
-            ):
+            path = instance.argument if instance.is_file else None
+            is_untouched = stored["stamp"] == (path and stamp(path))
+            if not is_untouched and stored["sha256"] != (path and digest(path)):
                 raise refuse(f"the instance file {instance.name} has changed")
 
 
@@ -134,7 +136,7 @@ def _code_in_memory(scenario: Scenario) -> dict[str, str]:
     if table := scenario.solver.table:
         labels = ascii((table.instances, table.ids, table.candidates)).encode()
         return {"cost table": hashlib.sha256(table.costs.tobytes() + labels).hexdigest()}
-    if function := scenario.solver.function:
+    if (function := scenario.solver.function) and scenario.solver.python != _ASK_AND_TELL:
         return {"function": hashlib.sha256(_source(function).encode()).hexdigest()}
     return {}
 

@@ -15,6 +15,7 @@ class MethodSpec:
 
     name: str
     create: Callable[[Setup], Method]
+    summary: str = "a candidate leaves as soon as a test shows that it is worse"
     command: str = "race"  # the one that uses it
     searches_ranges: bool = False  # else a space that cannot be listed is sampled
     caps_runs: bool = False
@@ -55,6 +56,7 @@ def _genetic(setup: Setup) -> Method:
 GUIDED = MethodSpec(
     "guided",
     _guided,
+    "a model learns from all runs, and picks a few promising candidates for each step",
     searches_ranges=True,
     caps_runs=True,
     resumes_by_replay=False,
@@ -62,8 +64,21 @@ GUIDED = MethodSpec(
     min_steps=0,
 )
 QUANTILE = MethodSpec("quantile-race", _classic("Quantile"), tests_quantiles=True)
-BRUTE = MethodSpec("brute", _classic("BruteForce"), "brute", min_steps=1, runs_all_alike=True)
-GENETIC = MethodSpec("evolve", _genetic, "evolve", min_steps=0)
+BRUTE = MethodSpec(
+    "brute",
+    _classic("BruteForce"),
+    "every candidate runs on every instance",
+    command="brute",
+    min_steps=1,
+    runs_all_alike=True,
+)
+GENETIC = MethodSpec(
+    "evolve",
+    _genetic,
+    "each generation breeds new formulas from the best so far, and these rerun earlier steps",
+    command="evolve",
+    min_steps=0,
+)
 SPECS = {
     spec.name: spec
     for spec in (
@@ -73,7 +88,13 @@ SPECS = {
         MethodSpec("t-race-bonferroni", _classic("BonferroniT")),
         MethodSpec("t-race-holm", _classic("HolmT")),
         MethodSpec("hoeffding", _classic("Hoeffding"), needs_cost_range=True),
-        MethodSpec("halving", _classic("Halving"), min_steps=1, needs_budget_in_runs=True),
+        MethodSpec(
+            "halving",
+            _classic("Halving"),
+            "the worse half leaves at set times",
+            min_steps=1,
+            needs_budget_in_runs=True,
+        ),
         QUANTILE,
         BRUTE,
         GENETIC,

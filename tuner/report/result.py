@@ -6,7 +6,7 @@ from pathlib import Path
 from tuner.report import formats, words
 from tuner.report.formats import count
 from tuner.report.terminal import Screen, add_row, leaders_table, make_table
-from tuner.results.types import FailedRun, Learning, RaceResult, ValidateResult, Validation
+from tuner.results.types import FailedRun, FormulaHistory, RaceResult, ValidateResult, Validation
 
 SURVIVORS_SHOWN = 10
 BARRED_SHOWN = 5
@@ -117,7 +117,7 @@ def _print_failures(screen: Screen, result: RaceResult, folder: Path | None) -> 
         screen.line((line, "yellow"))
 
 
-def _print_learning(screen: Screen, result: RaceResult, learning: Learning) -> None:
+def _print_learning(screen: Screen, result: RaceResult, learning: FormulaHistory) -> None:
     screen.line(
         f"\n{count(len(learning.generations), 'generation')}; "
         f"{count(learning.duplicates, 'duplicate')} skipped; tau reached {learning.tau:.3g}."

@@ -16,6 +16,8 @@ _WIDTH_OFF_TERMINAL = 160
 
 
 class Screen:
+    """Prints lines, of plain or (text, style) parts, and tables."""
+
     def __init__(self, file: IO[str] | None = None) -> None:
         file = file or sys.stdout
         width = None if file.isatty() else _WIDTH_OFF_TERMINAL
@@ -51,10 +53,8 @@ def add_row(table: Table, cells: list[str], style: str = "") -> None:
 
 def leaders_table(entries: list[Survivor]) -> Table:
     """Only the settings in which the entries differ, to leave room for the numbers."""
-    names, differing = (
-        {name for entry in entries for name in entry.as_typed},
-        differing_parameters(entries),
-    )
+    names = {name for entry in entries for name in entry.as_typed}
+    differing = differing_parameters(entries)
     columns = {
         "mean cost": lambda e: (">=" if e.capped else "") + formats.number(e.mean_cost),
         "quantile": lambda e: formats.number(e.quantile_cost),

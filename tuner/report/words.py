@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from tuner.methods.protocol import Exit, ExitReason
-from tuner.methods.specs import BRUTE, GENETIC, GUIDED, SPECS
+from tuner.methods.specs import SPECS
 from tuner.report.formats import count, duration, gain, number, percent, printable
 from tuner.results.types import (
     CheckResult,
     Failures,
-    Learning,
+    FormulaHistory,
     NamedCandidate,
     RaceResult,
     Specialist,
@@ -27,7 +27,7 @@ STOP_REASONS: dict[StopReason, str] = {
     "tie": "the leaders cannot be told apart",
     "interrupted": "it was interrupted; the same command goes on from here",
     "all_failed": "every run failed",
-    "all_barred": "every candidate gave a wrong answer or broke a constraint",
+    "all_barred": "every candidate gave a wrong answer, broke a constraint or mostly failed",
     "running": "it is still running",
 }
 EXIT_REASONS: dict[ExitReason, str] = {
@@ -51,13 +51,6 @@ EXIT_REASONS: dict[ExitReason, str] = {
     "as_worded": "{}",  # by an earlier release
 }
 FAILURES = {"failed": "failed", "timeout": "timed out", "memout": "ran out of memory"}
-_METHODS = {
-    GUIDED.name: "a model learns from all runs, and picks a few promising candidates for each step",
-    BRUTE.name: "every candidate runs on every instance",
-    GENETIC.name: "each generation breeds new formulas from the best so far, "
-    "and these rerun earlier steps",
-    "halving": "the worse half leaves at set times",
-}
 _ADD_TESTS = "Add `baseline` and `test_instances` to the scenario, and run `tune validate`."
 _IF_KILLED = "If the race was killed, the same command resumes it."
 
@@ -67,11 +60,6 @@ class Headline(NamedTuple):
     label: str
     sentence: str
     advice: str = ""
-
-
-def method(name: str) -> str:
-    """How it works."""
-    return _METHODS.get(name, "a candidate leaves as soon as a test shows that it is worse")
 
 
 def exit_reason(exit: Exit | None) -> str:
@@ -192,9 +180,8 @@ def verdict(validation: Validation, name: str) -> str:
     """Whether the candidate, which is called `name`, is accepted, and why."""
     if validation.candidate.id == validation.baseline.id:
         return _comparison(validation, name)
-    return (
-        f"{'Accepted' if validation.accepted else 'Not accepted'}. {_comparison(validation, name)}"
-    )
+    label = "Accepted" if validation.accepted else "Not accepted"
+    return f"{label}. {_comparison(validation, name)}"
 
 
 def _comparison(validation: Validation, name: str) -> str:
@@ -253,7 +240,7 @@ def specialist(name: str, entry: Specialist, overall_id: str) -> str:
     return f"{start} Specialising {'pays' if entry.pays else 'is not proven to pay'}: {facts}."
 
 
-def learning_notes(result: RaceResult, learning: Learning) -> list[str]:
+def learning_notes(result: RaceResult, learning: FormulaHistory) -> list[str]:
     """What a reader should know before trusting a formula."""
     if result.stop_reason == "interrupted":
         return ["Nothing has been verified yet."]
@@ -267,7 +254,7 @@ def learning_notes(result: RaceResult, learning: Learning) -> list[str]:
     return notes
 
 
-def untested_subdomains(learning: Learning) -> list[str]:
+def untested_subdomains(learning: FormulaHistory) -> list[str]:
     groups = {
         "Not used in learning": learning.not_learned_on,
         "Not verified, for lack of test instances": learning.not_tested_on,

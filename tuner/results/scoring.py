@@ -11,9 +11,12 @@ from tuner.runs import CAPPED, FAILED, OK, RunTable
 from tuner.scenario.model import Scenario
 
 _CELL = np.dtype([("step", "i8"), ("candidate", "i8"), ("cost", "f8"), ("status", "i1")])
+_WITHOUT_COST = {"capped": CAPPED}
 
 
 class Scoring(Struct, frozen=True):
+    """The part of a scenario that prices runs. It can change without new ones."""
+
     sign: int = 1  # -1 when the solver's number is to be maximised
     timeout_cost: float | None = None
     best_known: dict[str, float] | None = None
@@ -39,11 +42,15 @@ class Scoring(Struct, frozen=True):
 
     def table(self, runs: Iterable[tuple[int, int, RunRecord, str]]) -> RunTable:
         """Each run comes with its step, its candidate's number and its instance."""
-        cells = np.fromiter(
-            ((step, c, self.cost(run, name), _status(run)) for step, c, run, name in runs), _CELL
+        cost = self.cost
+        entries = (
+            (
+                step,
+                candidate,
+                cost(run, instance),
+                _WITHOUT_COST.get(run.status, FAILED) if run.cost is None else OK,
+            )
+            for step, candidate, run, instance in runs
         )
+        cells = np.fromiter(entries, _CELL)
         return RunTable.of(cells["step"], cells["candidate"], cells["cost"], cells["status"])
-
-
-def _status(run: RunRecord) -> int:
-    return OK if run.cost is not None else CAPPED if run.status == "capped" else FAILED

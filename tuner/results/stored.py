@@ -43,13 +43,13 @@ def read_result(folder: Path) -> RaceResult | ValidateResult | None:
     if content is None:
         return None
     if isinstance(content, dict) and "validations" in content:
-        return as_typed(content, ValidateResult, path)
-    return as_typed(content, RaceResult, path)
+        return from_json(content, ValidateResult, path)
+    return from_json(content, RaceResult, path)
 
 
 def journal_details(records: Records, folder: Path) -> RaceDetails | None:
     """Those of the last race that ended."""
-    return as_typed(records.race, RaceDetails, folder / FILE_NAME) if records.race else None
+    return from_json(records.race, RaceDetails, folder / FILE_NAME) if records.race else None
 
 
 def read_journal(folder: Path) -> Records:
@@ -66,7 +66,7 @@ def read_journal(folder: Path) -> Records:
 def read_typed(path: Path, kind: type[T]) -> T | None:
     """None if there is no such file."""
     content = _read_json(path)
-    return None if content is None else as_typed(content, kind, path)
+    return None if content is None else from_json(content, kind, path)
 
 
 def _read_json(path: Path) -> Any:
@@ -81,7 +81,7 @@ def _read_json(path: Path) -> Any:
         raise InputError("this file is damaged", _REMEDY, path, line) from None
 
 
-def as_typed(content: Any, kind: type[T], path: Path) -> T:
+def from_json(content: Any, kind: type[T], path: Path) -> T:
     """Stored JSON as today's type. `path` is where it came from."""
     with suppress(msgspec.ValidationError, LookupError, TypeError, AttributeError):
         if content["format"] <= DETAILS_FORMAT:

@@ -1,6 +1,7 @@
-"""What the commands find, as facts. docs/results.md has the keys, and `report/words.py` the words.
+"""What the commands find, as facts. `report/words.py` has their words.
 
-Field names are keys of the stored JSON: add to them, with a default, but never rename one.
+Field names are the keys of the JSON that is printed and stored: add to them, with a default,
+but never rename one.
 """
 
 from typing import Any, Literal
@@ -19,7 +20,7 @@ Verdict = Literal["wins", "loses", "unproven"]
 
 
 class Facts(Struct, omit_defaults=True):
-    """A field that has its default is left out of the JSON."""
+    """The base of all result types. A field that has its default is left out of the JSON."""
 
 
 def as_json(facts: Facts) -> dict[str, Any]:
@@ -152,7 +153,7 @@ class Specialist(Facts):
     test: SubdomainTest | None = None
 
 
-class Learning(Facts):
+class FormulaHistory(Facts):
     """How `tune evolve` went. `best` is the leader before it was verified."""
 
     tau: float
@@ -186,7 +187,7 @@ class RaceResult(Facts):
     wrong_answers: list[WrongAnswer]
     barred: dict[str, str]  # for people; `RaceDetails.exits` has the typed reasons
     first_failure: FirstFailure | None = None
-    evolution: Learning | None = None
+    evolution: FormulaHistory | None = None
     validation: Validation | None = None
     specialists: dict[str, Specialist] | None = None
 
@@ -224,6 +225,8 @@ class ValidateResult(Facts):
 
 
 class Progress(Facts):
+    """For a display, while the work goes on."""
+
     phase: str
     method: str | None  # None while given candidates are evaluated
     runs: int

@@ -7,27 +7,36 @@ from tuner.runners.protocol import Job
 
 
 class ManualRunner:
-    """The caller moves tickets from `unclaimed` to `claimed`, and adds to `answers`."""
+    """The caller takes jobs with `claim`, and ends them with `answer`."""
 
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self.unclaimed: deque[tuple[int, Job]] = deque()
         self.claimed: set[int] = set()
-        self.answers: list[tuple[int, RunOutcome]] = []
+        self._answers: list[tuple[int, RunOutcome]] = []
         self.has_waited_in_vain = False
 
     def submit(self, ticket: int, job: Job) -> None:
         self.unclaimed.append((ticket, job))
 
+    def claim(self) -> tuple[int, Job]:
+        ticket, job = self.unclaimed.popleft()
+        self.claimed.add(ticket)
+        return ticket, job
+
+    def answer(self, ticket: int, outcome: RunOutcome) -> None:
+        self.claimed.remove(ticket)
+        self._answers.append((ticket, outcome))
+
     def wait(self, timeout_s: float) -> list[tuple[int, RunOutcome]]:
         """Never blocks, since only the caller can bring an answer."""
-        answers, self.answers = self.answers, []
+        answers, self._answers = self._answers, []
         self.has_waited_in_vain = not answers
         return answers
 
     def abandon(self) -> None:
         self.unclaimed.clear()
         self.claimed.clear()
-        self.answers = []
+        self._answers = []
 
     close = abandon

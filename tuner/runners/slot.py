@@ -9,8 +9,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-import psutil
-
 from tuner.errors import InputError
 from tuner.runners.messages import Request, RunOutcome, RunSettings
 from tuner.runners.process_tree import KILL_WAIT_S, descendants
@@ -35,6 +33,7 @@ class Slot:
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self.pid = self._process.pid
         self.is_open = True
+        self.may_have_children = True  # a Python solver may keep some from its import
         self._write(settings)
 
     def fileno(self) -> int:
@@ -47,8 +46,10 @@ class Slot:
             remedy = "Check the name, and that its packages are installed beside tune."
             solver = self._settings.python or "a worker"
             raise InputError(f"cannot load {solver}: {problem}", remedy)
+        self.may_have_children = bool(self._settings.python)
 
     def send(self, request: Request) -> None:
+        self.may_have_children = True
         self._write(request)
 
     def receive(self) -> RunOutcome:
@@ -57,6 +58,7 @@ class Slot:
         outcome, has_leftovers = self._read((lost, False))
         if has_leftovers:  # or every later run would wait for them, and be charged their time
             close_all([self])
+        self.may_have_children = bool(self._settings.python)
         return outcome
 
     def ask_to_exit(self) -> None:
@@ -66,8 +68,10 @@ class Slot:
             self._requests.close()
 
     def reap(self) -> None:
-        with suppress(subprocess.TimeoutExpired):
+        try:
             self._process.wait(_EXIT_WAIT_S)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
         self._replies.close()
 
     def _write(self, message: RunSettings | Request) -> None:
@@ -103,10 +107,11 @@ def close_all(slots: list[Slot]) -> None:
     for slot in slots:
         slot.ask_to_exit()
     deadline = time.monotonic() + _EXIT_WAIT_S
-    for slot in slots:
-        while _is_alive(slot.pid) and time.monotonic() < deadline:
-            time.sleep(0.001)
-    _kill_sessions([slot.pid for slot in slots])
+    leaders = [slot.pid for slot in slots if slot.may_have_children]
+    while any(map(_is_alive, leaders)) and time.monotonic() < deadline:
+        time.sleep(0.001)
+    if leaders:
+        _kill_sessions(leaders)
     for slot in slots:
         slot.reap()
 
@@ -116,6 +121,8 @@ def _kill_sessions(leaders: list[int]) -> None:
 
     The leaders must not have been reaped, or their ids might be those of strangers by now.
     """
+    import psutil
+
     deadline = time.monotonic() + KILL_WAIT_S
     sessions, empty_scans = set(leaders), 0
     # One scan can miss a process that forks and exits just then.
@@ -134,6 +141,8 @@ def _kill_sessions(leaders: list[int]) -> None:
 
 def _is_alive(pid: int) -> bool:
     """A zombie is dead, unless it is only the first of several threads. Reaps nothing."""
+    import psutil
+
     try:
         process = psutil.Process(pid)
         return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1

@@ -53,6 +53,10 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
+def _look(method: str) -> dict[str, Any]:
+    return _LOOKS.get(method, {"color": "#F0E442", "linestyle": "-", "marker": "P"})
+
+
 def save_figures(study: Comparison | Overtuning, folder: Path, formats: Sequence[str]) -> None:
     """Each file is named after the function that draws it."""
     drawings: list[Callable[[Any], Figure]] = [overtuning]
@@ -69,7 +73,7 @@ def costs(study: Comparison) -> Figure:
     figure = Figure((WIDTH_INCHES, 0.9 + 0.26 * len(study.methods)))
     raw, normalised = figure.subplots(1, 2, sharey=True)
     results = study.methods.values()
-    colors = [_LOOKS[result.method]["color"] for result in results]
+    colors = [_look(result.method)["color"] for result in results]
     _boxes(raw, [result.test_cost for result in results], colors)
     _boxes(normalised, [result.normalised_cost for result in results], colors)
     raw.set_yticks(range(len(results)), list(study.methods))
@@ -99,7 +103,7 @@ def profiles(study: Comparison) -> Figure:
     figure, axes = _plot("Instances seen", "Candidates run on the instance (mean)")
     for name, result in study.methods.items():
         steps = len(result.profile)
-        look: dict[str, Any] = _LOOKS[result.method] | {"marker": ""}
+        look: dict[str, Any] = _look(result.method) | {"marker": ""}
         label = None if SPECS[result.method].runs_all_alike else name
         heights = [result.profile[0], *result.profile, 0]
         axes.plot([0, *range(1, steps + 1), steps], heights, ds="steps-pre", label=label, **look)
@@ -135,7 +139,7 @@ def frequencies(study: Comparison) -> Figure:
     shown = min(RANKS_SHOWN, study.table.candidates)
     for axes, (name, result) in zip(panels, study.methods.items(), strict=False):
         percent = 100 * np.array(result.wins_by_rank) / study.trials
-        color = _LOOKS[result.method]["color"]
+        color = _look(result.method)["color"]
         axes.bar(np.arange(len(percent[:shown])) + 1, percent[:shown], color=color)
         ticks = {rank: str(rank) for rank in (1, (shown + 1) // 2, shown)}
         if study.table.candidates > shown:
@@ -157,7 +161,7 @@ def regret(study: Comparison) -> Figure:
         regrets = np.array([point.regret_percent for point in curve])
         margins = np.array([point.regret_margin for point in curve])
         bars = [np.minimum(margins, regrets), margins]
-        axes.errorbar(budgets, regrets, bars, elinewidth=0.7, label=method, **_LOOKS[method])
+        axes.errorbar(budgets, regrets, bars, elinewidth=0.7, label=method, **_look(method))
     axes.set_xscale("log")
     _plain_log_ticks(axes.xaxis)
     _fit_regret_axis(axes, [point for curve in study.curves.values() for point in curve])

@@ -28,7 +28,7 @@ class MatrixExecutor:
     def __init__(
         self, method: Method, setup: Setup, costs: Floats, rows: Ints, workers: int
     ) -> None:
-        self.race = Race(method, self, setup.baseline)
+        self._method, self._baseline = method, setup.baseline
         self._costs, self._rows, self._budget_runs = costs, rows, setup.runs or 10**9
         self._lookahead = lookahead_runs(workers, setup.runs)
         self._pending: deque[Block] = deque()
@@ -36,8 +36,10 @@ class MatrixExecutor:
         self.runs = self.pending_runs = 0
 
     def replay(self) -> Replayed:
-        survivors = self.race.finish().standing.survivors
-        winner = int(survivors[0]) if len(survivors) else min(self.race.barred)
+        race = Race(self._method, self, self._baseline)
+        self._barred = race.barred  # not the race itself: a cycle would keep every trial's runs
+        self.survivors = race.finish().standing.survivors
+        winner = int(self.survivors[0]) if len(self.survivors) else min(race.barred)
         return Replayed(winner, self.runs, np.trim_zeros(self._runs_by_step, "b").copy())
 
     def has_room(self) -> bool:
@@ -58,8 +60,8 @@ class MatrixExecutor:
     def collect(self) -> tuple[Block, RunTable]:
         block = self._pending.popleft()
         self.pending_runs -= len(block.candidates)
-        candidates, stored = self.race.method.wanted(block), 0
-        if self.race.barred:  # then a classic race starts over, and its runs so far are free
+        candidates, stored = self._method.wanted(block), 0
+        if self._barred:  # then a classic race starts over, and its runs so far are free
             known = self.table()
             stored = int(np.isin(candidates, known.candidates[known.steps == block.step]).sum())
         if self.runs + len(candidates) - stored > self._budget_runs:

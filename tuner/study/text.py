@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import floor, isfinite, log10
 from textwrap import fill
 
+from tuner.report.formats import count
 from tuner.study.comparison import CONFIDENCE, Comparison, CurvePoint, Pair, best_percent_size
 from tuner.study.overtuning import Overtuning
 from tuner.study.truth import TableFacts
@@ -37,7 +38,7 @@ def _per_candidate(runs: float, table: TableFacts) -> str:
 
 
 def _table_line(table: TableFacts) -> str:
-    line = f"{table.name}: {_count(table.instances, 'instance')}, {table.candidates:,} candidates."
+    line = f"{table.name}: {count(table.instances, 'instance')}, {table.candidates:,} candidates."
     if table.failed_runs:
         line += (
             f" A failed run ({table.failed_runs:,} in all) costs just over its instance's worst."
@@ -50,7 +51,7 @@ def _regret_line(scale: str) -> str:
 
 
 def _setting(study: Comparison) -> str:
-    tests = _count(study.test_instances, "instance")
+    tests = count(study.test_instances, "instance")
     drawing = f"Each holds out {tests} to test on."
     if study.with_replacement:
         drawing = f"Each draws instances with replacement, and tests on {tests}."
@@ -152,10 +153,6 @@ def _format_to_tell_apart(costs: Sequence[float], digits: int = 3) -> str:
     spread = (max(costs) - min(costs)) or abs(costs[0]) or 1.0
     decimals = max(digits - 1 - floor(log10(spread)), 0)
     return f",.{decimals}f" if decimals <= 9 and max(map(abs, costs)) < 1e15 else ".6g"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _columns(rows: list[list[str]]) -> str:

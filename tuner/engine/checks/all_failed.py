@@ -14,7 +14,7 @@ PROBED_STEPS_AFTER_TIMEOUTS = 12  # hard instances are common, so timeouts prove
 
 
 class AllFailedCheck:
-    """Looks after every run, since a first block may hold thousands."""
+    """Unlike a `Check` it looks after every run, since a first block may hold thousands."""
 
     def __init__(self, runs: PhaseRuns) -> None:
         self._runs, self._has_probed = runs, False

@@ -36,6 +36,8 @@ def _measure(run: RunRecord | None, name: str) -> float | None:
 
 
 class ConstraintCheck:
+    """Keeps each candidate's excess over each bound, step by step."""
+
     def __init__(self, runs: PhaseRuns, baseline: int | None) -> None:
         self._runs = runs
         self._baseline_id = None if baseline is None else runs.candidates.ids[baseline]

@@ -18,6 +18,8 @@ FORMULA_WEIGHT = 4  # a formula changes this many times as often as another para
 
 
 class Breeder:
+    """`duplicates` counts the drafts that were the same function as an earlier candidate."""
+
     def __init__(self, candidates: CandidateSet, evolution: Evolution, draw: Random) -> None:
         self._candidates, self._space, self._draw = candidates, candidates.space, draw
         self._max_size = evolution.max_size

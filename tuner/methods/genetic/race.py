@@ -12,6 +12,8 @@ from tuner.stats.arrays import Ints
 
 
 class GeneticRace(Method):
+    """A stage's blocks may all be pending, but the next stage waits until they are told."""
+
     def __init__(self, setup: Setup) -> None:
         self.generations = Generations(setup)
         self._stages = self.generations.stages()

@@ -13,6 +13,8 @@ from tuner.stats.arrays import Floats, Ints
 
 
 class Capping:
+    """Follows the best time on each step, and sets the caps by it."""
+
     def __init__(self, limit_s: float, settings: GuidedSettings) -> None:
         self._limit_s, self._settings = limit_s, settings
         self._best_s: dict[int, float] = {}

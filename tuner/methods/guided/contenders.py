@@ -24,9 +24,8 @@ class Contenders:
         column = _leading_column(runs, posterior.tried.means, finished, barred, setup)
         tied = _tied_with(runs, column)
         # Any of the tied could be the one that others are measured from; the baseline is steadiest.
-        if (
-            baseline := tied & finished & ~barred & (runs.column_candidates == setup.baseline)
-        ).any():
+        baseline = tied & finished & ~barred & (runs.column_candidates == setup.baseline)
+        if baseline.any():
             column = int(baseline.argmax())
         self.candidates = np.concatenate([runs.column_candidates[columns], untried])
         self.estimates = posterior.tried[columns].joined(posterior.untried(untried))

@@ -75,6 +75,8 @@ def _value_codes(levels: int, most_columns: int) -> Floats:
 
 @dataclass(frozen=True)
 class Kernel:
+    """The two variances and the relevance of each aspect, as the module's formula has them."""
+
     embedding: Embedding
     shared: float
     own: float

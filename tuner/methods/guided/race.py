@@ -17,6 +17,8 @@ SURELY = 100.0  # log odds
 
 
 class GuidedRace(Method):
+    """The `surrogate` says who is likely to be best; the `proposer` suggests new candidates."""
+
     def __init__(
         self,
         setup: Setup,

@@ -26,6 +26,7 @@ class Scores:
 
 
 def score_runs(runs: RunTable, setup: Setup, settings: GuidedSettings) -> Scores:
+    """Capped runs and failures get a price first."""
     costs = complete_capped(runs, setup, settings) if runs.capped.any() else runs.cost
     costs = score_failures(costs, runs.rows)
     lowest = np.minimum.reduceat(costs, runs.row_starts)
@@ -64,9 +65,8 @@ def _shrink_hopeless(runs: RunTable, excess: Floats, settings: GuidedSettings) -
     least_mean = (runs.column_sums(beyond) / runs.column_counts)[worst > ceiling].min()
     other_runs = runs.column_counts[worst <= ceiling].sum()
     share, fewest = settings.hopeless_evidence
-    if least_mean < settings.hopeless_gap * ceiling or other_runs < max(
-        fewest, share * len(excess)
-    ):
+    is_shown = other_runs >= max(fewest, share * len(excess))
+    if least_mean < settings.hopeless_gap * ceiling or not is_shown:
         return excess
     return np.minimum(excess, ceiling) + beyond * (2 * ceiling / least_mean)
 

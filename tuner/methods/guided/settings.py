@@ -71,8 +71,8 @@ class GuidedSettings:
     # Proposals, by a short evolution on the model: it costs no runs, but time in every round.
     parents: int = 24  # each is the best under a draw of its own, which keeps them varied
     widest_draw: float = 2.0  # these draws range from the mean to this many standard deviations
-    generations: int = 5
-    brood: int = 150
+    generations: int = 5  # few, since the model's own optimum is only a guess
+    brood: int = 150  # in each generation: several for each parent
     kept: int = 20  # of each brood besides its best, in case the model ranks them wrongly
     scattered: int = 40  # anywhere, in case it is wrong about a whole region
     crossover: float = 0.25  # of parameters from the second parent; a child stays near the first
@@ -81,15 +81,11 @@ class GuidedSettings:
     least_move: float = 0.7  # of the gap between listed values, or a move would round to none
 
     # Capping
-    best_time_factor: float = (
-        2.0  # a run this much slower than its step's best is seldom a winner's
-    )
+    best_time_factor: float = 2.0  # a winner is seldom so much slower than its step's best
     slack: float = 0.05  # of the mean best time, so that a quick step caps nothing that matters
     least_cap: float = 0.001  # of the time limit; shorter times are mostly noise
     patience_runs: float = 30.0  # so many runs double a candidate's caps: it has earned them
-    raised_survivors: int = (
-        3  # leaders whose capped runs are repeated, so that their means are true
-    )
+    raised_survivors: int = 3  # leaders that repeat their capped runs, so their means are true
     raise_factor: float = 5.0  # large, so that the repeats waste a small share of the time
     unseen_slowness: float = 2.0  # times the slowest run: a bound that nothing passed is not tight
     cheapness_power: float = 0.25  # quick steps get larger blocks, gently: they decide little

@@ -7,19 +7,20 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tuner.methods.specs import SPECS
 from tuner.report import formats, words
 from tuner.report.html.exits import exits
 from tuner.report.html.failures import failures
-from tuner.report.html.folder import Folder
 from tuner.report.html.gains import gain_chart
 from tuner.report.html.leaders import leaders
 from tuner.report.html.parameters import estimate, parameters
 from tuner.report.html.profile import profile
-from tuner.report.html.race import RaceView
 from tuner.report.html.repeat import repeat
+from tuner.results.output import OutputFolder
+from tuner.results.stored_race import StoredRace
 
 
-def render(folder: Folder) -> str:
+def render(folder: OutputFolder) -> str:
     templates = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
@@ -39,15 +40,16 @@ def render(folder: Folder) -> str:
     return formats.printable(page)
 
 
-def _race_sections(folder: Folder) -> dict[str, Any]:
+def _race_sections(folder: OutputFolder) -> dict[str, Any]:
     sections = dict.fromkeys(("profile", "leaders", "parameters", "exits", "failures"))
-    if not folder.details or not len((race := RaceView(folder.details, folder.records)).runs):
+    if not folder.details or not len((race := StoredRace(folder.details, folder.records)).runs):
         return sections
     estimates = None
     if winner := race.result.winner:
         estimates = estimate(race, winner)
         sections |= {"leaders": leaders(race), "parameters": parameters(race, winner, estimates)}
     return sections | {
+        "method": SPECS[race.result.method],
         "profile": profile(race),
         "exits": exits(race, estimates),
         "failures": failures(race),

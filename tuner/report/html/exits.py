@@ -1,18 +1,19 @@
 """Why each candidate left."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
 from tuner.report import words
-from tuner.report.html.parameters import Estimates
-from tuner.report.html.race import RaceView, Section
+from tuner.report.html.parameters import ParameterEffects
+from tuner.results.stored_race import StoredRace
 
 _MOST_ROWS = 10_000
 _MOST_REASONS = 8
 
 
-def exits(race: RaceView, estimates: Estimates | None) -> Section | None:
+def exits(race: StoredRace, estimates: ParameterEffects | None) -> dict[str, Any] | None:
     result, known = race.result, race.details.exits
     alive = {entry.id for entry in result.survivors}
     ids = [id for id in race.ids if id not in alive and (result.winner or id in known)]

@@ -1,18 +1,19 @@
 """A candidate against the baseline, on each test instance."""
 
+from typing import Any
+
 import numpy as np
 
 from tuner.report.html.axis import Axis
-from tuner.report.html.race import Section
 from tuner.results.types import SubdomainTest
 
 _MOST_BARS = 200
 _MOST_ROWS = 1000
 
 
-def gain_chart(entry: SubdomainTest) -> Section:
+def gain_chart(entry: SubdomainTest) -> dict[str, Any]:
     keys = ("instance", "cost", "baseline", "gain")
-    rows: list[Section] = [
+    rows: list[dict[str, Any]] = [
         dict(zip(keys, (instance, *figures), strict=True))
         for instance, figures in entry.by_instance.items()
     ]

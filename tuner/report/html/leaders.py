@@ -1,10 +1,12 @@
 """The survivors, the last to leave and the baseline, each against the winner."""
 
+from typing import Any
+
 import numpy as np
 
 from tuner.methods.protocol import Standing
 from tuner.report.html.axis import Axis
-from tuner.report.html.race import RaceView, Section
+from tuner.results.stored_race import StoredRace
 from tuner.results.survivors import describe_survivors, differing_parameters
 from tuner.results.types import Survivor
 
@@ -12,7 +14,7 @@ _MOST_SURVIVORS = 10
 _FEWEST_ROWS = 6  # filled up with runners-up: a winner alone shows no lead
 
 
-def leaders(race: RaceView) -> Section:
+def leaders(race: StoredRace) -> dict[str, Any]:
     result, baseline = race.result, race.details.baseline
     rows, alive = result.survivors[:_MOST_SURVIVORS], {e.id: e for e in result.survivors}
     latest = (race.ids[n] for n in np.lexsort((-race.counts, -race.steps_survived)).tolist())

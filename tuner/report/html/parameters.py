@@ -3,14 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 from math import expm1
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tuner.report import formats
 from tuner.report.html.axis import Axis
-from tuner.report.html.race import RaceView, Section
 from tuner.report.html.values import Group, group_values
+from tuner.results.stored_race import StoredRace
 from tuner.results.types import Survivor
 from tuner.runs import RunTable
 from tuner.stats.arrays import Floats, Ints
@@ -23,7 +24,7 @@ _LARGEST_LOG = 700  # whose exponential is still a number
 
 
 @dataclass(frozen=True)
-class Estimates:
+class ParameterEffects:
     """The effects of the parameters' values, and of whole candidates."""
 
     effects: Effects
@@ -43,7 +44,7 @@ class Estimates:
         return f"{size} {'better' if gap < 0 else 'worse'}"
 
 
-def estimate(race: RaceView, winner: Survivor) -> Estimates | None:
+def estimate(race: StoredRace, winner: Survivor) -> ParameterEffects | None:
     """None if the runs show no difference between candidates."""
     groups, columns, runs = {}, [], race.runs
     for parameter in race.details.parameters:
@@ -63,10 +64,12 @@ def estimate(race: RaceView, winner: Survivor) -> Estimates | None:
     costs, is_ratio = _comparable_costs(runs, race.result.cost.is_time)
     with threadpool_limits(1):  # the race may be timing solvers on this machine
         fit = fit_effects(runs.steps, runs.candidates, costs, values, race.result.confidence)
-    return Estimates(fit, groups, values, race.counts, is_ratio) if fit else None
+    return ParameterEffects(fit, groups, values, race.counts, is_ratio) if fit else None
 
 
-def parameters(race: RaceView, winner: Survivor, estimates: Estimates | None) -> Section | None:
+def parameters(
+    race: StoredRace, winner: Survivor, estimates: ParameterEffects | None
+) -> dict[str, Any] | None:
     if not estimates or not estimates.groups:
         return None
     winning = winner.as_typed
@@ -101,10 +104,10 @@ def _card(
     name: str,
     effect: Effect,
     column: Ints,
-    estimates: Estimates,
+    estimates: ParameterEffects,
     winning: str | None,
     baseline: str | None,
-) -> Section:
+) -> dict[str, Any]:
     is_active = column != INACTIVE
     runs = np.bincount(column[is_active], estimates.counts[is_active])
     rows = [

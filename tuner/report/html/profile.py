@@ -1,9 +1,11 @@
 """How the race narrowed, and who the budget went to."""
 
+from typing import Any
+
 import numpy as np
 
 from tuner.report.html.axis import Axis
-from tuner.report.html.race import RaceView, Section
+from tuner.results.stored_race import StoredRace
 from tuner.stats.arrays import Ints
 
 _LANES = 8
@@ -11,7 +13,7 @@ _LOG_SCALE_FROM = 20  # times as many candidates at the start as half-way
 _MOST_COLUMNS = 1000  # finer than a screen shows
 
 
-def profile(race: RaceView) -> Section:
+def profile(race: StoredRace) -> dict[str, Any]:
     steps = race.step_count
     left = np.cumsum(np.bincount(race.steps_survived, minlength=steps + 1))[:steps]
     in_play = len(race.ids) - left
@@ -48,7 +50,7 @@ def _staircase(heights: list[float], across: Axis) -> str:
     return f"M0 {100 - heights[0]:.1f}{moves}H100"
 
 
-def _lane_owners(race: RaceView) -> list[str]:
+def _lane_owners(race: StoredRace) -> list[str]:
     """The winner, those with the most runs, and the baseline."""
     busiest = [race.ids[number] for number in np.argsort(-race.counts, kind="stable")[:_LANES]]
     first = [entry.id for entry in race.result.survivors[:3]]
@@ -57,7 +59,7 @@ def _lane_owners(race: RaceView) -> list[str]:
     return [*owners, baseline] if baseline in race.numbers and baseline not in owners else owners
 
 
-def _lane(race: RaceView, number: int, across: Axis) -> Section:
+def _lane(race: StoredRace, number: int, across: Axis) -> dict[str, Any]:
     steps = race.runs.steps[race.runs.candidates == number]
     columns = min(race.step_count, _MOST_COLUMNS)
     has_run = np.bincount(steps * columns // race.step_count, minlength=columns) > 0

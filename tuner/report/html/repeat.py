@@ -2,16 +2,16 @@
 
 import shlex
 from collections.abc import Iterable
+from typing import Any
 
 from tuner.journal.records import command_of
-from tuner.report.html.folder import Folder
-from tuner.report.html.race import Section
+from tuner.results.output import OutputFolder
 from tuner.results.types import Validation
 
 _MOST_INSTANCES = 2000
 
 
-def repeat(folder: Folder) -> Section | None:
+def repeat(folder: OutputFolder) -> dict[str, Any] | None:
     if not folder.starts:
         return None
     start, records = folder.starts[-1], folder.records
@@ -35,7 +35,7 @@ def repeat(folder: Folder) -> Section | None:
     }
 
 
-def _command(start: Section, tested: Iterable[Validation] = ()) -> str | None:
+def _command(start: dict[str, Any], tested: Iterable[Validation] = ()) -> str | None:
     """None if the race was started from Python, without a file."""
     if not start["scenario_file"]:
         return None

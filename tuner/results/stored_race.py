@@ -1,7 +1,6 @@
-"""A stored race with its table of runs, as the sections of the page read it."""
+"""A stored race with its table of tuning runs. It needs no scenario."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from tuner.results.types import NamedCandidate, RaceDetails
 from tuner.runs import RunTable
 from tuner.stats.arrays import Ints
 
-Section = dict[str, Any]  # the variables of one template
 
-
-class RaceView:
+class StoredRace:
     """Only steps and candidates with runs get a number. Of a retried run, the second counts."""
 
     def __init__(self, details: RaceDetails, records: Records) -> None:

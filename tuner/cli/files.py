@@ -1,10 +1,11 @@
-"""The commands that write a first scenario and instances."""
+"""The commands that write files and run no solver."""
 
 import shlex
 from pathlib import Path
 
 import click
 
+from tuner.cli.shared import load_numerics
 from tuner.errors import InputError
 
 
@@ -42,3 +43,43 @@ def generate_instances(kind: str, count: int, output: Path, seed: int) -> None:
         problem = f"cannot write the instances ({error})"
         raise InputError(problem, "Choose another --output.") from None
     click.echo(f"Wrote {len(paths)} instances to {output}.")
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    default="scenario.yaml",
+    show_default=True,
+    metavar="SCENARIO",
+    help="The file to write. It must not exist yet.",
+)
+def import_(file: Path, output: Path) -> None:
+    """Convert an irace, ParamILS or SMAC scenario FILE."""
+    from tuner.importers import import_scenario
+
+    imported = import_scenario(file, output)
+    click.echo(f"Wrote {output}: {imported.summary}.")
+    if imported.notes:
+        click.echo("\n  ".join(["\nChanged, or not carried over:", *imported.notes]))
+    if imported.obstacle:
+        click.echo(f"\nMend this before racing:\n  {imported.obstacle}")
+    scenario = shlex.quote(str(output))
+    click.echo(f"\nNext: tune check {scenario}, then tune race {scenario}")
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Where to write the page. [default: FOLDER/report.html]",
+)
+def report(folder: Path, output: Path | None) -> None:
+    """Make one HTML page of an output folder. It may be finished or still running."""
+    load_numerics()
+    from tuner.commands.report import run_report
+
+    click.echo(run_report(folder, output))

@@ -1,4 +1,4 @@
-"""An output folder as the page sees it, whichever command wrote it and however far that came."""
+"""An output folder as a whole, whichever command wrote it and however far that came."""
 
 import os
 from contextlib import suppress
@@ -11,12 +11,14 @@ from tuner.errors import InputError
 from tuner.journal.records import FILE_NAME, TEST, Records
 from tuner.methods.specs import SPECS
 from tuner.results.folder import DETAILS, RESULT, VALIDATION
-from tuner.results.stored import as_typed, read_journal, read_race, read_result, read_typed
+from tuner.results.stored import from_json, read_journal, read_race, read_result, read_typed
 from tuner.results.types import RaceDetails, RaceResult, ValidateResult, Validation
 
 
 @dataclass(frozen=True)
-class Folder:
+class OutputFolder:
+    """`validations` has one for each candidate that was tested."""
+
     path: Path
     records: Records
     details: RaceDetails | None  # None if there is no race, or it has only just begun
@@ -28,7 +30,7 @@ class Folder:
 
     @cached_property
     def starts(self) -> list[dict[str, Any]]:
-        """Those of the command that the page is about: the race, or else the validation."""
+        """Those of the command that the folder is about: the race, or else the validation."""
         starts = self.records.starts
         return [s for s in starts if (s["method"] in SPECS) == bool(self.details)] or starts
 
@@ -54,13 +56,15 @@ class Folder:
         return self.records.candidates.get((self.details and self.details.baseline) or "")
 
 
-def open_folder(path: Path) -> Folder:
+def open_folder(path: Path) -> OutputFolder:
     if not any(os.path.isfile(path / name) for name in (FILE_NAME, RESULT)):
         problem = "this is not an output folder" if os.path.exists(path) else "no such folder"
         raise InputError(problem, _where_to_look(path), path)
     details, records = read_race(path)
     if details and records.starts:
-        return Folder(path, records, details, _race_validations(path, details.result, records))
+        return OutputFolder(
+            path, records, details, _race_validations(path, details.result, records)
+        )
     stored = read_result(path)
     if isinstance(stored, RaceResult):
         remedy = "Copy the whole output folder, or run the race again."
@@ -68,17 +72,17 @@ def open_folder(path: Path) -> Folder:
     if stored and stored.validations and not records.starts:
         theirs = read_journal(path / stored.journal_folder)
         records = theirs if _holds_runs_of(theirs, stored.validations[0]) else records
-    return Folder(path, records, None, stored.validations if stored else [])
+    return OutputFolder(path, records, None, stored.validations if stored else [])
 
 
 def _race_validations(path: Path, result: RaceResult, records: Records) -> list[Validation]:
     """The race's own, and those of `tune validate`. For each candidate, the one with most runs."""
     later: list[ValidateResult | None] = [
-        as_typed(each, ValidateResult, path / FILE_NAME) for each in records.validations.values()
+        from_json(each, ValidateResult, path / FILE_NAME) for each in records.validations.values()
     ]
     # What was validated while the journal had format 1 stands only in these files.
     for file in (path / VALIDATION, path.resolve().parent / "validate" / RESULT):
-        with suppress(InputError):  # their trouble must not cost the race its report
+        with suppress(InputError):  # their trouble must not cost the race its own result
             later.append(read_typed(file, ValidateResult))
     found = [result.validation] if result.validation else []
     found += [v for each in later if each for v in each.validations if _holds_runs_of(records, v)]
