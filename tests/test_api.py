@@ -1,4 +1,7 @@
+import enum
+import json
 import random
+from datetime import timedelta
 
 import pytest
 
@@ -88,3 +91,14 @@ def test_a_race_that_is_closed_early_is_over_and_keeps_its_leader():
     result = race.result()
     assert (result.stop_reason, result.runs) == ("interrupted", 16)
     assert result.winner.parameters == {"x": 2, "kind": "b"}
+
+
+def test_any_object_can_be_a_value_and_is_stored_as_its_text(tmp_path):
+    values = [enum.Enum("Move", {"SWAP": object()}).SWAP, b"bytes", float("inf"), timedelta(1)]
+    race = tuner.Race({"v": values}, budget=20, method="f-race", output=tmp_path)
+    while run := race.ask():
+        race.tell(run, 1)
+    assert [each.parameters["v"] for each in race.result().survivors] == values
+    stored = json.loads((tmp_path / "result.json").read_text())["survivors"]
+    texts = ["Move.SWAP", "b'bytes'", "inf", "1 day, 0:00:00"]
+    assert [entry["parameters"]["v"] for entry in stored] == texts

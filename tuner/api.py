@@ -25,7 +25,7 @@ from tuner.scenario import solver as solvers
 from tuner.scenario.load import KEYS, build_scenario, load_scenario
 from tuner.scenario.model import Scenario
 from tuner.scenario.node import python_node
-from tuner.space.values import as_python
+from tuner.space.values import Value, as_python
 
 PathLike = str | os.PathLike[str]
 Instances = Iterable[Any] | Mapping[str, Any] | PathLike
@@ -165,7 +165,7 @@ class Race:
         runner.has_waited_in_vain = False
         with self._threads.limit(limits=1):
             while not (runner.unclaimed or runner.has_waited_in_vain or self.is_over):
-                self._session.guard(self._race)
+                self._session.keep_watch(self._race)
                 self.is_over = not self._race.advance()
         if self.is_over:
             self.close()
@@ -258,8 +258,13 @@ def _result(facts: RaceResult) -> Result:
     if not facts.winner:
         raise TuneError(_text(facts))
     survivors = [
-        Candidate(e.id, e.parameters, e.mean_cost, e.runs, e.chance_best) for e in facts.survivors
+        Candidate(e.id, _objects(e.parameters), e.mean_cost, e.runs, e.chance_best)
+        for e in facts.survivors
     ]
     data = as_json(facts)
     validation = data.get("validation")
     return Result(survivors[0], survivors, facts.runs, facts.stop_reason, validation, data, facts)
+
+
+def _objects(parameters: dict[str, Any]) -> dict[str, Any]:
+    return {name: v.data if isinstance(v, Value) else v for name, v in parameters.items()}

@@ -30,8 +30,8 @@ class RunTable:
     ) -> "RunTable":
         """A table with one objective. By default a run has failed if its cost is infinite."""
         steps = steps if isinstance(steps, np.ndarray) else np.full(len(candidates), steps)
-        status = FAILED * np.isinf(cost) if status is None else status
-        return cls(steps, candidates, cost[:, None], status)
+        statuses: Any = np.int8(FAILED) * np.isinf(cost) if status is None else status
+        return cls(steps, candidates, cost[:, None], statuses)
 
     @classmethod
     def join(cls, parts: Sequence["RunTable"]) -> "RunTable":

@@ -60,6 +60,10 @@ def test_a_leader_that_never_succeeded_is_no_winner():
     assert choose([[1], [2]], [0, 1], tied=2, steps=0).winner is None
 
 
+def test_a_success_past_the_compared_steps_counts():
+    assert choose([[CRASH, 1, 1]], [0], steps=1).winner == 0
+
+
 @given(
     st.lists(st.lists(st.sampled_from([1, 2, CRASH]), min_size=1, max_size=12), min_size=1),
     st.sets(st.integers(0, 5)),

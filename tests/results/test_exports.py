@@ -94,3 +94,29 @@ def test_a_log_is_never_written_outside_the_folder(project):
     (project.folder / "out/result.json").unlink()
     project.tune("report", "out")
     assert [p.parent.name for p in project.folder.rglob("escaped.log")] == ["failures"]
+
+
+def test_validate_keeps_each_outputs_result_and_overwrites_no_other(project):
+    project.solver(BODY)
+    project.scenario(**KEYS)
+    project.race()
+    (project.output / "result.json").write_text("{")
+    for name, output in (("c1", "a"), ("c3", "b")):
+        project.race(name, "--output", output, command="validate")
+    project.tune("report", project.output)
+    page = (project.output / "report.html").read_text()
+    assert "Mean of c1" in page and "Mean of c3" in page
+
+    project.write("mine/result.json", "precious")
+    assert "overwritten" in project.refusal("--output", "mine", command="validate")
+    (project.folder / "link").symlink_to(project.output)
+    project.race("--race", project.output, "--output", "link", "--fresh", command="validate")
+    assert (project.output / "validation.json").exists()
+    assert not project.output.with_name("race.old-1").exists()
+
+
+def test_a_result_with_barred_candidates_is_stored_once(project):
+    project.solver("echo $x")
+    project.scenario({"measures": {"size": {"regex": "(.+)"}}}, constraints=["size >= 2"])
+    assert project.race()["barred"] == project.race()["barred"] != {}
+    assert (project.output / "journal.jsonl").read_text().count('{"race"') == 1

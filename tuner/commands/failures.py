@@ -40,9 +40,15 @@ def describe_failures(phase: PhaseRuns) -> Failures:
     return summary
 
 
+def has_only_failed(phase: PhaseRuns) -> bool:
+    """Runs that were capped, or cut off by the budget, say nothing either way."""
+    runs = [] if phase.has_success else [run for run in phase.records() if run.status != "capped"]
+    return bool(runs) and all(run.cost is None for run in runs)
+
+
 def first_failure(phase: PhaseRuns) -> FirstFailure | None:
     """None unless every run has failed."""
-    for run in [] if phase.has_success else _repeatable(phase):
+    for run in _repeatable(phase) if has_only_failed(phase) else []:
         if run.status != "capped":
             command = _example(phase, run).command
             return FirstFailure(command, run.detail("reason"), run.detail("output"))

@@ -1,5 +1,6 @@
 """What every command that runs a solver needs: a checked journal, a runner, and Ctrl-C."""
 
+import json
 import signal
 import threading
 from collections.abc import Callable
@@ -106,9 +107,9 @@ class Session:
             ticks += (now_and_then(self.options.progress_interval_s, lambda: show(meter.read())),)
         # A method's linear algebra must not take cores from solvers that are being timed.
         with threadpool_limits(1):
-            self.guard(work)
+            self.keep_watch(work)
             while work.advance():
-                self.guard(work)
+                self.keep_watch(work)
                 for tick in ticks:
                     tick()
 
@@ -123,11 +124,12 @@ class Session:
         if self.is_interrupted:
             details.result.stop_reason = "interrupted"
         if folder := self.options.folder:
-            if (record := as_json(details)) != self.journal.records.race:
+            record = as_json(details)
+            if json.dumps(record) != json.dumps(self.journal.records.race):
                 self.journal.append_result({"race": record})
             write_files(folder, self.journal.records)
 
-    def guard(self, work: LiveRace | Evaluation) -> None:
+    def keep_watch(self, work: LiveRace | Evaluation) -> None:
         """Call often: it syncs the journal, and heeds Ctrl-C and a change of the solver."""
         self.journal.sync_if_due()
         if self.is_interrupted:

@@ -5,7 +5,7 @@ from math import isclose
 import numpy as np
 from msgspec.structs import asdict
 
-from tuner.commands.failures import describe_failures, first_failure
+from tuner.commands.failures import describe_failures, first_failure, has_only_failed
 from tuner.engine.live import LiveRace
 from tuner.engine.winner import Choice
 from tuner.methods.protocol import Standing
@@ -85,7 +85,7 @@ def spending(budget: Budget, races: list[LiveRace]) -> Spending:
 
 
 def _stop_reason(race: LiveRace, standing: Standing) -> StopReason:
-    if not race.runs.has_success and any(run.status != "capped" for run in race.runs.records()):
+    if has_only_failed(race.runs):
         return "all_failed"
     if race.barred and not len(standing.survivors):
         return "all_barred"

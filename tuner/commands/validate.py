@@ -10,11 +10,11 @@ from tuner.commands.session import Options, Session
 from tuner.commands.validation import validate
 from tuner.engine.phase import Phase, PhaseRuns
 from tuner.errors import InputError, suggest
-from tuner.journal.records import TUNING, Records
+from tuner.journal.records import FILE_NAME, TUNING, Records
 from tuner.methods.specs import SPECS
 from tuner.results.exports import validation_path, write_runs
-from tuner.results.folder import RESULT, VALIDATION, default_folder, set_aside, write_json
-from tuner.results.stored import read_result
+from tuner.results.folder import RESULT, default_folder, set_aside, write_json
+from tuner.results.stored import read_journal, read_result, read_typed
 from tuner.results.types import RESULT_FORMAT, RaceResult, ValidateResult, as_json
 from tuner.scenario.model import Scenario
 from tuner.scenario.node import Node
@@ -40,6 +40,9 @@ def run_validation(
     if not names:
         remedy = "Run `tune race` first, give its folder with --race, or name a candidate."
         raise InputError("there is no winner to validate", remedy)
+    if race_folder and race_folder.resolve() == output.resolve():
+        output = race_folder
+    _refuse_foreign_result(output)
     if options.fresh and output != race_folder:
         set_aside(output)
     folder = race_folder or output
@@ -65,17 +68,24 @@ def run_validation(
             validations=done,
             journal_folder=os.path.relpath(folder, output),
         )
-        session.journal.append_result({"validate": as_json(result)})
+        place = os.path.relpath(output, folder)
+        session.journal.append_result({"validate": as_json(result), "output": place})
         write_runs(folder, records, race.wrong_answers if race else [])
-        write_json(_result_path(folder, output, records), as_json(result))
+        write_json(
+            validation_path(output, records if output == folder else read_journal(output)),
+            as_json(result),
+        )
         return result
 
 
-def _result_path(folder: Path, output: Path, records: Records) -> Path:
-    """Never that of a race's result."""
-    if output == folder:
-        return validation_path(folder, records)
-    return output / (VALIDATION if isinstance(read_result(output), RaceResult) else RESULT)
+def _refuse_foreign_result(output: Path) -> None:
+    """A folder that holds only a validation has no journal by which to know its files as ours."""
+    if not (output / FILE_NAME).exists():
+        try:
+            read_typed(output / RESULT, ValidateResult)
+        except InputError:
+            problem = f"this folder already holds a {RESULT} that would be overwritten"
+            raise InputError(problem, "Move it, or choose another --output.", output) from None
 
 
 def _find_race(
@@ -84,7 +94,7 @@ def _find_race(
     commands = dict.fromkeys(spec.command for spec in SPECS.values())
     usual = [output, *(default_folder(scenario, command) for command in commands)]
     for folder in [given] if given else usual:
-        if isinstance(result := read_result(folder), RaceResult):
+        if (folder / FILE_NAME).is_file() and isinstance(result := read_result(folder), RaceResult):
             return folder, result
     if given:
         raise InputError("no race has ended here", "Give a race's output folder.", given)

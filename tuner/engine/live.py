@@ -40,7 +40,7 @@ class LiveRace(Race):
         self._checks: list[Check] = [self.answers] if solver.answer or solver.python else []
         self._checks.append(self._constraints)
         self._waiting: dict[int, Findings] = {}  # by the id of the block that they asked for
-        self._required: dict[int, list[int]] = {}  # by the id of the block that they run with
+        self._also_reviewed: dict[int, list[int]] = {}  # by the id of the block that they run with
         if not spec.resumes_by_replay and runs.steps:
             self.method.restore(runs.table())
             numbers = runs.candidates.numbers_by_id
@@ -53,8 +53,10 @@ class LiveRace(Race):
         self._start_next()
 
     def _submit(self, block: Block) -> None:
-        self._required[block.id] = self._required_candidates(block.step)
-        self.dispatcher.submit(block, self._required[block.id])
+        required = self._required_candidates(block.step)
+        # Checks must see now what they would see on resume: a replay's blocks, or else all runs.
+        self._also_reviewed[block.id] = [] if self.spec.resumes_by_replay else required
+        self.dispatcher.submit(block, required)
 
     def _work(self) -> bool:
         if not self.dispatcher.has_pending():
@@ -68,7 +70,8 @@ class LiveRace(Race):
                 self._follow(self._waiting.pop(block.id))
             else:
                 self.method.tell(block, runs)
-                self._review(block.step, [*runs.candidates.tolist(), *self._required.pop(block.id)])
+                others = self._also_reviewed.pop(block.id)
+                self._review(block.step, [*runs.candidates.tolist(), *others])
             self.dispatcher.keep_wanted(self.method.wanted)
         else:
             self._start_next()

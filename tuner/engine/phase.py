@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
+from math import inf, isfinite
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from tuner.scenario.instances import Instance
 from tuner.scenario.model import Budget, Scenario
 from tuner.scenario.stream import Stream
 from tuner.space.candidates import CandidateSet
-from tuner.space.values import as_python, typed
+from tuner.space.values import Value, typed
 
 MAX_LOGS = {"failed": 1000, "memout": 20, "timeout": 20}
 _NO_LIMIT = Budget()
@@ -180,7 +180,8 @@ class PhaseRuns:
         values = self.candidates.candidates[candidate]
         texts = {name: str(value) for name, value in values.items()}
         is_baseline = values == self.scenario.baseline
-        return NamedCandidate(self.candidates.ids[candidate], as_python(values), texts, is_baseline)
+        parameters = {name: _plain(value) for name, value in values.items()}
+        return NamedCandidate(self.candidates.ids[candidate], parameters, texts, is_baseline)
 
     def _note_instance(self, instance: Instance) -> None:
         if instance.name not in self.journal.records.instances:
@@ -193,3 +194,9 @@ class PhaseRuns:
                     "sha256": digest(path) if instance.is_file else None,
                 }
             )
+
+
+def _plain(value: Value) -> object:
+    """Its data, if JSON can hold that. Else the value itself, which is stored as its text."""
+    is_plain = type(value.data) in (bool, int, str, type(None))
+    return value.data if is_plain or (type(value.data) is float and isfinite(value.data)) else value

@@ -26,7 +26,7 @@ def choose_winner(
 
     A tie goes to the baseline. `violations` are the candidates that break a constraint on average.
     """
-    runs = runs.first_steps(standing.steps)
+    succeeded, runs = runs.candidates[runs.status == OK], runs.first_steps(standing.steps)
     allowed = standing
     if (is_broken := np.isin(standing.survivors, list(violations))).any():
         stays = np.flatnonzero(~is_broken & np.isin(standing.survivors, runs.candidates))
@@ -42,8 +42,7 @@ def choose_winner(
     if not len(allowed.survivors):
         return Choice(None, standing, violations if is_broken.any() else {})
     leader = int(allowed.survivors[0])
-    has_succeeded = (runs.status[runs.candidates == leader] == OK).any()
-    return Choice(leader if has_succeeded else None, allowed)
+    return Choice(leader if leader in succeeded and leader in runs.candidates else None, allowed)
 
 
 def _mostly_fails(runs: RunTable, candidate: int) -> bool:

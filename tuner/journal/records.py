@@ -66,7 +66,7 @@ class Records:
         self.steps_by_key: dict[StepKey, Step] = {}
         self.runs: list[RunRecord] = []
         self.race: dict[str, Any] | None = None  # the latest `RaceDetails`
-        self.validations: dict[str, Any] = {}  # the latest `ValidateResult` of each output folder
+        self.validations: dict[str, Any] = {}  # the latest, by the path to its output folder
         self.whole_bytes = 0  # up to the end of the last complete line
 
     def take(self, record: Any) -> None:
@@ -93,7 +93,7 @@ class Records:
         elif "race" in record:
             self.race = record["race"]
         elif "validate" in record:
-            self.validations[record["validate"]["journal_folder"]] = record["validate"]
+            self.validations[record["output"]] = record["validate"]
         else:
             self.starts.append(record["start"])
 

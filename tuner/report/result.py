@@ -48,7 +48,7 @@ def print_result(screen: Screen, result: RaceResult, folder: Path | None) -> Non
                 screen.line(words.specialist(name, entry, winner.id))
     if folder:
         screen.line((f"\nResults are in {folder}; `tune report` makes a page of them.", "dim"))
-    if result.evolution and result.winner:
+    if result.evolution and (result.winner or result.evolution.best):
         _print_learning(screen, result, result.evolution)
 
 

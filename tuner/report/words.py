@@ -27,7 +27,7 @@ STOP_REASONS: dict[StopReason, str] = {
     "tie": "the leaders cannot be told apart",
     "interrupted": "it was interrupted; the same command goes on from here",
     "all_failed": "every run failed",
-    "all_barred": "every candidate gave a wrong answer, broke a constraint or mostly failed",
+    "all_barred": "the last candidates gave a wrong answer, broke a constraint or mostly failed",
     "running": "it is still running",
 }
 EXIT_REASONS: dict[ExitReason, str] = {
@@ -230,7 +230,7 @@ def _subdomain_notes(entry: SubdomainTest, decided_by: str) -> list[str]:
 def specialist(name: str, entry: Specialist, overall_id: str) -> str:
     winner, test = entry.winner, entry.test
     if winner is None:
-        return f"{name}: its share of the budget was too small to name a winner."
+        return f"{name}: no winner, since its share of the budget was too small or its runs failed."
     if winner.id == overall_id or (entry.pays is False and not test):
         return f"{name}: the overall winner is best here too, so specialising does not pay."
     start = f"{name}: {winner.id} ({settings(winner)})."

@@ -39,7 +39,7 @@ def write_files(folder: Path, records: Records) -> None:
 
 
 def validation_path(folder: Path, records: Records) -> Path:
-    """Where `tune validate` puts its result in the journal's own folder, without harm to a race."""
+    """Where `tune validate` puts its result in a folder with this journal: never over a race's."""
     holds_a_race = any(start["method"] in SPECS for start in records.starts)
     return folder / (VALIDATION if holds_a_race else RESULT)
 

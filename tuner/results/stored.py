@@ -35,16 +35,23 @@ def read_race(folder: Path) -> tuple[RaceDetails | None, Records]:
 
 
 def read_result(folder: Path) -> RaceResult | ValidateResult | None:
-    """That of the last command that ended in the folder."""
-    path = folder / RESULT
-    if (content := _read_json(path)) is None:
-        records, path = read_journal(folder), folder / FILE_NAME
-        content = records.race["result"] if records.race else records.validations.get(".")
-    if content is None:
-        return None
-    if isinstance(content, dict) and "validations" in content:
-        return from_json(content, ValidateResult, path)
-    return from_json(content, RaceResult, path)
+    """That of the last command that ended here: from its file, or else from the journal."""
+    path, damage = folder / RESULT, None
+    try:
+        if (content := _read_json(path)) is not None:
+            if isinstance(content, dict) and "validations" in content:
+                return from_json(content, ValidateResult, path)
+            return from_json(content, RaceResult, path)
+    except InputError as error:
+        damage = error
+    records = read_journal(folder)
+    if details := journal_details(records, folder):
+        return details.result
+    if own := records.validations.get("."):
+        return from_json(own, ValidateResult, folder / FILE_NAME)
+    if damage:
+        raise damage
+    return None
 
 
 def journal_details(records: Records, folder: Path) -> RaceDetails | None:

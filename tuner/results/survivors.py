@@ -24,7 +24,8 @@ def describe_survivors(
     survivors, runs = standing.survivors[:count], runs.first_steps(standing.steps)
     if not len(survivors):
         return []
-    if standing.steps is not None:  # score failures as the race did: against the survivors alone
+    if standing.steps is not None and np.isinf(runs.cost).any():
+        # Score failures as the race did: against the survivors alone.
         runs = runs[np.isin(runs.candidates, standing.survivors)]
     costs = runs.scored()
     differences = runs.paired_difference(survivors[0], costs)

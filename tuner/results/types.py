@@ -24,7 +24,7 @@ class Facts(Struct, omit_defaults=True):
 
 
 def as_json(facts: Facts) -> dict[str, Any]:
-    """A parameter's value may be any Python object, which is stored as its text."""
+    """NumPy's numbers become Python's, and a parameter's `Value` its text."""
     return to_builtins(facts, enc_hook=lambda x: x.item() if isinstance(x, np.generic) else str(x))
 
 

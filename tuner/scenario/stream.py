@@ -11,7 +11,7 @@ from itertools import count
 
 from tuner.scenario.instances import Instance
 
-Step = tuple[Instance, int]
+InstanceAndSeed = tuple[Instance, int]
 
 
 class Stream:
@@ -47,12 +47,14 @@ class Stream:
             if (instance.name if one_pass else (instance.name, run_seed)) not in earlier
         )
 
-    def __getitem__(self, position: int) -> Step:
+    def __getitem__(self, position: int) -> InstanceAndSeed:
         while position >= len(self._steps):
             self._steps.append(next(self._fresh))
         return self._steps[position]
 
-    def _turns(self, group: list[Instance], weight: float) -> Iterator[tuple[float, Step]]:
+    def _turns(
+        self, group: list[Instance], weight: float
+    ) -> Iterator[tuple[float, InstanceAndSeed]]:
         """A subdomain's steps, each with its time: a heavier subdomain's turns come sooner."""
         times = count(0.5 / weight, 1 / weight)
         for number in [0] if self._one_pass else count():

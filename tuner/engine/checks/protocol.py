@@ -15,7 +15,7 @@ class Bar(NamedTuple):
 class RunRequest(NamedTuple):
     """Runs that go before all blocks. The check goes on once they are made or cannot be."""
 
-    step: int
+    position: int
     candidates: list[int]
 
 
