@@ -1,6 +1,7 @@
 """The errors that users see as one message, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -28,6 +29,15 @@ class InputError(TuneError):
         text = ": ".join(part for part in (place, key, problem) if part)
         super().__init__(f"{text}\n  {remedy}" if remedy else text)
         self.problem, self.remedy = problem, remedy
+
+
+@contextmanager
+def explained(problem: str, remedy: str, file: Path | str) -> Iterator[None]:
+    """Turns an OSError into an InputError, with the system's own reason after the problem."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{problem} ({error.strerror})", remedy, file) from None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

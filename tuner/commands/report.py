@@ -1,10 +1,9 @@
 """`tune report`."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
-from tuner.errors import InputError, TuneError
+from tuner.errors import InputError, TuneError, explained
 from tuner.journal.writer import lock
 from tuner.report.html import render
 from tuner.results.exports import write_files
@@ -20,12 +19,9 @@ def run_report(path: Path, output: Path | None = None) -> Path:
     folder = open_folder(path)
     _restore_lost_files(folder)
     page = render(folder)
-    try:
+    with explained("cannot be written", "Choose another place with --output.", output):
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(page, encoding="utf-8")
-    except OSError as error:
-        remedy = "Choose another place with --output."
-        raise InputError(f"cannot be written ({error.strerror})", remedy, output) from None
     return output
 
 
@@ -34,9 +30,5 @@ def _restore_lost_files(folder: OutputFolder) -> None:
     records = folder.records
     has_result = records.race or "." in records.validations
     if has_result and not (folder.path / RESULT).exists():
-        with suppress(TuneError):
-            held = lock(folder.path)
-            try:
-                write_files(folder.path, records)
-            finally:
-                os.close(held)
+        with suppress(TuneError), lock(folder.path):
+            write_files(folder.path, records)

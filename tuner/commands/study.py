@@ -4,7 +4,6 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from math import isfinite
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import track
 
-from tuner.errors import InputError
+from tuner.errors import explained
 from tuner.scenario.cores import usable_cores
 from tuner.scenario.node import python_node
 from tuner.scenario.table import read_table
@@ -27,6 +26,7 @@ from tuner.study.truth import describe, truth_of
 
 FORMATS = ("svg", "pdf", "png")
 PLAIN_PROGRESS_EVERY_S = 10
+_UNWRITABLE = "cannot write here", "Name another folder with --output."
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _prepare(output: Output, table_name: str, study_name: str) -> tuple[Path, li
     nodes = [python_node(word, "--formats") for word in words(output.formats) or FORMATS]
     formats = {node.choice((*FORMATS, "none")) for node in nodes} - {"none"}
     folder = output.folder or Path("results", table_name, f"study-{study_name}")
-    with _writing(folder):
+    with explained(*_UNWRITABLE, folder):
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
     return folder, sorted(formats)
@@ -71,7 +71,7 @@ def _prepare(output: Output, table_name: str, study_name: str) -> tuple[Path, li
 
 def _save(study: Comparison | Overtuning, path: Path, formats: list[str]) -> str:
     document = json.dumps(asdict(study, dict_factory=_without_infinity), indent=2)
-    with _writing(path.parent):
+    with explained(*_UNWRITABLE, path.parent):
         path.write_text(document + "\n", encoding="utf-8")
         if formats:
             from tuner.study.figures import save_figures  # loads matplotlib
@@ -84,15 +84,6 @@ def _save(study: Comparison | Overtuning, path: Path, formats: list[str]) -> str
 def _without_infinity(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON has no infinity, so a margin that cannot be estimated is null."""
     return {k: None if isinstance(v, float) and not isfinite(v) else v for k, v in fields}
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        problem = f"cannot write here ({error.strerror})"
-        raise InputError(problem, "Name another folder with --output.", folder) from None
 
 
 def _with_progress(trials: Iterable[Trial], total: int) -> Iterator[Trial]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.errors import InputError
+from tuner.errors import InputError, explained
 from tuner.importers import irace, pcs, smac
 from tuner.importers.draft import Draft, lines_of
 from tuner.importers.irace_parameters import PARAMETER_LINE
@@ -40,10 +40,7 @@ def import_scenario(source: Path, output: Path) -> Imported:
 
 
 def _write_new(path: Path, text: str) -> None:
-    try:
+    with explained("cannot be written", "Choose another --output.", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
-    except OSError as error:
-        problem = f"cannot be written ({error.strerror})"
-        raise InputError(problem, "Choose another --output.", path) from None

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from tuner.errors import InputError
+from tuner.errors import InputError, explained
 from tuner.journal.records import Records
 from tuner.scenario.model import Scenario
 
@@ -110,13 +110,8 @@ def stamp(path: str) -> list[int] | None:
 
 
 def digest(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(
-            f"cannot be read ({error.strerror})", "Mend it, and go on.", path
-        ) from None
+    with explained("cannot be read", "Mend it, and go on.", path), open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _module_files(module: str, folder: Path) -> list[Path]:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, BinaryIO
 
-from tuner.errors import InputError, TuneError
+from tuner.errors import InputError, TuneError, explained
 from tuner.journal.records import FILE_NAME, FORMAT, Records, read_records
 
 SYNC_INTERVAL_S = 1.0
@@ -31,23 +31,20 @@ def writing(folder: Path) -> Iterator[None]:
         raise StorageError(error, folder) from None
 
 
-def lock(folder: Path) -> int:
+def lock(folder: Path) -> BinaryIO:
     """Open the folder's journal for ourselves. The lock ends with the process, however it ends."""
-    try:
+    with explained("cannot be the output folder", "Choose another --output.", folder):
         folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder / FILE_NAME, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
-    except OSError as error:
-        problem = f"cannot be the output folder ({error.strerror})"
-        raise InputError(problem, "Choose another --output.", folder) from None
+        file = (folder / FILE_NAME).open("ab", buffering=0)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
-        os.close(descriptor)
+        file.close()
         problem = "another tuner is already running in this folder"
         if not isinstance(error, BlockingIOError):
             problem = f"the journal cannot be locked ({error.strerror})"
         raise InputError(problem, "Stop it first, or choose another --output.", folder) from None
-    return descriptor
+    return file
 
 
 class Journal:
@@ -56,14 +53,14 @@ class Journal:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
         self.records = Records()
-        self._descriptor: int | None = None
+        self._file: BinaryIO | None = None
         self._sync_due: float | None = None
         if folder is None:
             return
-        self._descriptor = lock(folder)
+        self._file = lock(folder)
         try:
             self.records = read_records(folder / FILE_NAME)
-            os.ftruncate(self._descriptor, self.records.whole_bytes)  # a line cut by a crash
+            self._file.truncate(self.records.whole_bytes)  # a line cut by a crash
             if not self.records.whole_bytes:
                 self._write({"format": FORMAT})
         except BaseException:
@@ -72,7 +69,7 @@ class Journal:
 
     @property
     def is_open(self) -> bool:
-        return self._descriptor is not None
+        return self._file is not None
 
     def append(self, record: Any) -> None:
         self._write(record)
@@ -90,25 +87,25 @@ class Journal:
     def sync_if_due(self) -> None:
         """A write survives a killed tuner at once, and a power cut after this."""
         if self._sync_due and monotonic() >= self._sync_due:
-            assert self._descriptor is not None and self.folder
+            assert self._file is not None and self.folder
             self._sync_due = None
             with writing(self.folder):
-                os.fsync(self._descriptor)
+                os.fsync(self._file)
 
     def close(self) -> None:
-        if self._descriptor is not None:
+        if self._file is not None:
             with suppress(OSError):  # we may be closing because the disk is full
-                os.fsync(self._descriptor)
-            os.close(self._descriptor)
-            self._descriptor = None
+                os.fsync(self._file)
+            self._file.close()
+            self._file = None
 
     def _write(self, record: Any) -> None:
-        if self._descriptor is None or self.folder is None:
+        if self._file is None or self.folder is None:
             return
         line = f"{_encode(record)}\n".encode()
         try:
             while line:
-                line = line[os.write(self._descriptor, line) :]
+                line = line[self._file.write(line) :]
         except OSError as error:
             raise StorageError(error, self.folder) from None
         self._sync_due = self._sync_due or monotonic() + SYNC_INTERVAL_S

@@ -39,8 +39,7 @@ def set_aside(folder: Path) -> Path | None:
     """Move our files to a new folder beside this one. Any other files stay."""
     if not os.path.exists(folder / FILE_NAME):
         return None
-    held = lock(folder)
-    try:
+    with lock(folder):
         names = [*_RESULTS, LOG_FOLDER, REPORT, FILE_NAME]
         if _holds_our_table(folder):
             names[:0] = _TABLE
@@ -53,8 +52,6 @@ def set_aside(folder: Path) -> Path | None:
                 if (folder / name).exists():
                     (folder / name).rename(aside / name)
         return aside
-    finally:
-        os.close(held)
 
 
 def write_json(path: Path, content: Any, indent: int | None = 2) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from tuner.errors import InputError
+from tuner.errors import InputError, explained
 from tuner.journal.records import FILE_NAME, Records, read_records
 from tuner.results.folder import DETAILS, RESULT
 from tuner.results.types import DETAILS_FORMAT, RaceDetails, RaceResult, ValidateResult
@@ -61,13 +61,9 @@ def journal_details(records: Records, folder: Path) -> RaceDetails | None:
 
 def read_journal(folder: Path) -> Records:
     """Empty if the folder has none."""
-    try:
-        return read_records(folder / FILE_NAME)
-    except (FileNotFoundError, NotADirectoryError):
-        return Records()
-    except OSError as error:
-        problem = f"cannot be read ({error.strerror})"
-        raise InputError(problem, "Check its permissions.", folder / FILE_NAME) from None
+    path = folder / FILE_NAME
+    with explained("cannot be read", "Check its permissions.", path):
+        return read_records(path) if path.exists() else Records()
 
 
 def read_typed(path: Path, kind: type[T]) -> T | None:

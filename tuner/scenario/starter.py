@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tuner.errors import InputError, suggest
+from tuner.errors import InputError, explained, suggest
 from tuner.scenario.presets import FOLDER, presets
 
 _STARTERS = FOLDER / "starters"
@@ -25,13 +25,10 @@ def write_starter(preset: str | None, folder: Path) -> list[Path]:
     for path in paths:
         if path.exists():
             raise InputError("this file exists already", "Move it, or choose another --dir.", path)
-    try:
+    with explained("cannot be written to", "Choose another --dir.", folder):
         folder.mkdir(parents=True, exist_ok=True)
         for path in paths:
             path.write_text(files[path.name])
-    except OSError as error:
-        problem = f"cannot be written to ({error.strerror})"
-        raise InputError(problem, "Choose another --dir.", folder) from None
     return paths
 
 
