@@ -1,6 +1,5 @@
 """What the commands that run a solver have in common: options, progress and the ending."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -86,6 +85,8 @@ def finish(
     result: "Facts", as_json: bool, show: Callable[["Screen"], None], succeeded: bool
 ) -> None:
     """Print the result, and exit with its status."""
+    import json
+
     from tuner.report.terminal import Screen
     from tuner.results import types
 
