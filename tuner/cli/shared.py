@@ -47,6 +47,8 @@ def load_numerics() -> None:
 
 
 def solver_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the scenario and the options that all which run a solver have."""
+
     @wraps(command)
     def with_numerics(**given: Any) -> None:
         load_numerics()

@@ -15,6 +15,8 @@ MOST_WAVES = 4  # a kind with few slots is given no step that would hold up the 
 
 
 class Placement:
+    """Which kind of host each step is bound to, and how many slots of each kind are busy."""
+
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._mixed = runner if isinstance(runner, MixedRunner) else None

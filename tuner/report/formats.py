@@ -49,6 +49,7 @@ def count(amount: int, noun: str) -> str:
 
 
 def times(factor: float) -> str:
+    """Such as 2.4 with a multiplication sign."""
     return f"{rounded(factor)}\N{MULTIPLICATION SIGN}"
 
 

@@ -96,6 +96,7 @@ def failure_kinds(failures: Failures) -> list[tuple[str, float]]:
 
 
 def barred(result: RaceResult, most: int) -> list[str]:
+    """Who cannot win and why, for at most so many."""
     lines = [f"{id} cannot win: it {reason}." for id, reason in result.barred.items()]
     rest = [f"Nor can {len(lines) - most} more; result.json names them."] if lines[most:] else []
     return lines[:most] + rest

@@ -48,6 +48,8 @@ class Survivor(NamedCandidate):
 
 
 class BestMean(NamedCandidate):
+    """A candidate with a better mean than the winner, whom ranks or a quantile chose."""
+
     mean_cost: float
 
 
@@ -59,6 +61,8 @@ class CostKind(Facts):
 
 
 class Allowance(Facts):
+    """One kind of budget. Without a limit, only `used` is known."""
+
     limit: int | float | None
     used: int | float
     left: int | float | None

@@ -47,7 +47,7 @@ class Constraint:
 
 @dataclass(frozen=True)
 class Effort:
-    """A value that the solver receives, raised as the field narrows."""
+    """A value that the solver receives, raised as the race narrows."""
 
     name: str
     values: tuple[Value, ...]

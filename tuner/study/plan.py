@@ -47,6 +47,7 @@ def make_plan(
     with_replacement: bool = False,
     seed: int = 1,
 ) -> Plan:
+    """The arguments are the options of `tune study methods`, as typed."""
     candidates = len(table.ids)
     runs = _runs(budget, "--budget", candidates)
     compared = {name: _entry(name, runs) for name in _names(methods)}

@@ -21,6 +21,8 @@ class TableFacts:
 
 @dataclass(frozen=True)
 class Truth:
+    """What the whole table says about each candidate."""
+
     costs: Floats  # failures are scored as a race scores them
     means: Floats
     ranks: Ints  # 1 is best; equal means share the better rank

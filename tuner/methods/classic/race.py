@@ -92,6 +92,6 @@ class ClassicRace(Method):
         self._exits.update(dict.fromkeys(self._alive[losers].tolist(), exit))
         self._alive = self._alive[~losers]
         self._raw = self._raw[: self._rows].compress(~losers, axis=1)
-        # A failure is scored against the survivors, so an early crash shrinks with the field.
+        # A failure is scored against the survivors, so an early crash shrinks as they do.
         self._costs = score_failure_rows(self._raw).copy()
         self._rule.forget()

@@ -20,6 +20,8 @@ class Fit(GaussianPosterior):
 
 
 class GaussianProcess:
+    """`fit` takes four turns from the prior, and `refit` one from the last fit."""
+
     def __init__(self, setup: Setup, settings: GuidedSettings) -> None:
         self._setup, self._settings = setup, settings
         self._prior = Kernel.prior(Embedding(setup.candidates, settings))
