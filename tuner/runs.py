@@ -9,7 +9,7 @@ import numpy as np
 from tuner.stats.arrays import Bools, Floats, Ints
 from tuner.stats.failures import score_failures
 
-OK, CAPPED, FAILED = range(3)  # a capped run's cost is only a lower bound; a failed one gave none
+OK, FAILED, CAPPED = range(3)  # a failed run gave no cost; a capped one's is only a lower bound
 
 
 class RunTable:
@@ -29,9 +29,10 @@ class RunTable:
         cls, steps: Ints | int, candidates: Ints, cost: Floats, status: Ints | None = None
     ) -> "RunTable":
         """A table with one objective. By default a run has failed if its cost is infinite."""
-        steps = steps if isinstance(steps, np.ndarray) else np.full(len(candidates), steps)
-        statuses: Any = np.int8(FAILED) * np.isinf(cost) if status is None else status
-        return cls(steps, candidates, cost[:, None], statuses)
+        every_step = np.empty(len(candidates), dtype=np.int64)
+        every_step[:] = steps
+        statuses: Any = np.isinf(cost).view(np.int8) if status is None else status  # true is FAILED
+        return cls(every_step, candidates, cost[:, None], statuses)
 
     @classmethod
     def join(cls, parts: Sequence["RunTable"]) -> "RunTable":
@@ -135,7 +136,7 @@ class RunLog:
 
     def add(self, runs: RunTable) -> None:
         self._new.append(runs)
-        self.count += len(runs)
+        self.count += len(runs.steps)
 
     def table(self) -> RunTable:
         if self._new or self._joined is None:

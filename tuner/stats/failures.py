@@ -35,5 +35,7 @@ def score_failures(costs: Floats, steps: Ints) -> Floats:
 
 def score_failure_rows(costs: Floats) -> Floats:
     """`score_failures` for a matrix with one row for each step."""
+    if not np.isinf(costs).any():
+        return costs
     steps = np.repeat(np.arange(costs.shape[0]), costs.shape[1])
     return score_failures(costs.ravel(), steps).reshape(costs.shape)

@@ -67,12 +67,12 @@ class MatrixExecutor:
         if self.runs + len(candidates) - stored > self._budget_runs:
             candidates, stored = candidates[:0], 0
         self._log.add(runs := self.look_up(block, candidates))
-        self.runs += len(runs) - stored
-        self._runs_by_step[block.step] += len(runs) - stored
+        self.runs += (made := len(runs) - stored)
+        self._runs_by_step[block.step] += made
         return block, runs
 
     def look_up(self, block: Block, candidates: Ints) -> RunTable:
-        return RunTable.of(block.step, candidates, self._costs[self._rows[block.step], candidates])
+        return RunTable.of(block.step, candidates, self._costs[self._rows[block.step]][candidates])
 
     def table(self) -> RunTable:
         return self._log.table()
