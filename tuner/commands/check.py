@@ -11,7 +11,6 @@ from tuner.results.types import CheckResult, Forecast, TrialRun
 from tuner.runners.requests import RequestBuilder
 from tuner.scenario.model import Scenario
 from tuner.scenario.stream import Stream
-from tuner.space.candidates import CandidateSet
 
 
 def run_check(scenario: Scenario, options: Options) -> CheckResult:
@@ -19,15 +18,13 @@ def run_check(scenario: Scenario, options: Options) -> CheckResult:
     forecast, everyone, number = _forecast(plan), plan.candidates, plan.baseline or 0
     if not len(everyone):
         everyone.add(everyone.space.sample(1, scenario.seed))
-    one = CandidateSet(everyone.space)
-    one.include(everyone.candidates[number], everyone.ids[number])
     instance, seed = Stream(scenario.instances, scenario.seed, True, scenario.shuffle)[0]
     seeds = seed, seed % 10**9 + 1
     phase = Phase("check", [instance], seeds=seeds, most_retries=0, keeps_output=True)
     alone = scenario if scenario.cluster else replace(scenario, workers=1)
     with Session(alone, Options(on_note=options.on_note)) as session:
         session.begin("check")
-        runs = session.evaluate(one, phase)
+        runs = session.evaluate(everyone.subset([number]), phase)
     if session.is_interrupted:
         raise KeyboardInterrupt
     trials = [_trial(runs, step) for step in runs.steps.values()]

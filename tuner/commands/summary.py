@@ -74,7 +74,8 @@ def spending(budget: Budget, races: list[LiveRace]) -> Spending:
     """What the races have together used of the budget."""
 
     def allowance(limit: float | None, used: float) -> Allowance:
-        return Allowance(limit, round(used, 3), limit and max(round(limit - round(used, 3), 3), 0))
+        used = round(used, 3)
+        return Allowance(limit, used, limit and max(round(limit - used, 3), 0))
 
     trackers = [race.dispatcher.budget for race in races]
     return Spending(

@@ -68,13 +68,11 @@ def run_validation(
             validations=done,
             journal_folder=os.path.relpath(folder, output),
         )
-        place = os.path.relpath(output, folder)
-        session.journal.append_result({"validate": as_json(result), "output": place})
+        content, place = as_json(result), os.path.relpath(output, folder)
+        session.journal.append_result({"validate": content, "output": place})
         write_runs(folder, records, race.wrong_answers if race else [])
-        write_json(
-            validation_path(output, records if output == folder else read_journal(output)),
-            as_json(result),
-        )
+        output_records = records if output == folder else read_journal(output)
+        write_json(validation_path(output, output_records), content)
         return result
 
 
@@ -103,12 +101,10 @@ def _find_race(
 
 def _known_candidates(scenario: Scenario, records: Records) -> CandidateSet:
     """Every candidate that has an id: the stored ones, and those of a table or a grid."""
+    if table := scenario.solver.table:
+        return table.candidate_set
     space = scenario.space
     known = CandidateSet(space, stored=records.candidates)
-    if table := scenario.solver.table:
-        for id, candidate in zip(table.ids, table.candidates, strict=True):
-            known.include(candidate, id)
-        return known
     if space.grid is not None:
         known.add(space.grid)
     for texts in records.candidates.values():
@@ -119,8 +115,8 @@ def _known_candidates(scenario: Scenario, records: Records) -> CandidateSet:
 
 def _choose(name: str, known: CandidateSet, scenario: Scenario) -> int:
     """`c17`, or `a=1,b=x`."""
-    if name in known.ids:
-        return known.ids.index(name)
+    if name in known.numbers_by_id:
+        return known.numbers_by_id[name]
     if "=" not in name:
         remedy = f"Give an id or settings such as a=1,b=x. {suggest(name, known.ids[:3])}"
         raise InputError(f"there is no candidate '{name}'", remedy)

@@ -12,7 +12,6 @@ from tuner.engine.phase import Phase, PhaseRuns
 from tuner.journal.records import TEST
 from tuner.results.types import SubdomainTest, Validation, Verdict
 from tuner.scenario.instances import WHOLE_DOMAIN, Instance
-from tuner.space.candidates import CandidateSet
 from tuner.stats import generalization as wah
 from tuner.stats.arrays import Floats
 from tuner.stats.means import mean_margin
@@ -27,10 +26,8 @@ def validate(
     tau: float | None = None,
 ) -> Validation | None:
     """Both are numbers in `tuning`. The defaults are the scenario's. None if interrupted."""
-    scenario, everyone = session.scenario, tuning.candidates
-    pair, tau = CandidateSet(everyone.space), tau or scenario.tau
-    for number in dict.fromkeys((candidate, baseline)):
-        pair.include(everyone.candidates[number], everyone.ids[number])
+    scenario, pair = session.scenario, tuning.candidates.subset([candidate, baseline])
+    tau = tau or scenario.tau
     test = session.evaluate(pair, Phase(TEST, instances or scenario.test_instances))
     if session.is_interrupted:
         return None

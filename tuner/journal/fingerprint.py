@@ -57,6 +57,7 @@ def refuse_changes(records: Records, now: dict[str, Any], scenario: Scenario, fo
     def refuse(change: str) -> InputError:
         return InputError(f"{change} since the runs in {folder} were stored", _REMEDY)
 
+    knows_code = scenario.solver.python != _ASK_AND_TELL
     for start in records.starts:
         for key, before in start["settings"].items():
             if now["settings"][key] != before:
@@ -64,10 +65,8 @@ def refuse_changes(records: Records, now: dict[str, Any], scenario: Scenario, fo
         for name, before in start["flags"].items():
             if now["flags"].get(name, before) != before:
                 raise refuse(f"the flag of parameter {name} has changed")
-        for label, before in (
-            start["code"].items() if scenario.solver.python != _ASK_AND_TELL else ()
-        ):
-            if now["code"].get(label) != before:
+        for label, before in start["code"].items():
+            if knows_code and now["code"].get(label) != before:
                 raise refuse(f"the solver's {label} has changed")
     instances = scenario.instances + scenario.test_instances
     if records.runs and not any(instance.name in records.instances for instance in instances):

@@ -102,9 +102,14 @@ class Records:
         return [run for run in self.runs if run.step in numbers]
 
 
+def is_race(start: dict[str, Any]) -> bool:
+    """Whether a start line names a method, and not a command that races nothing."""
+    return start["method"] in SPECS
+
+
 def command_of(start: dict[str, Any]) -> str:
-    """The command that wrote a start line. One that races nothing stands in place of the method."""
-    return SPECS[start["method"]].command if start["method"] in SPECS else start["method"]
+    """The command that wrote a start line."""
+    return SPECS[start["method"]].command if is_race(start) else start["method"]
 
 
 def read_records(path: Path) -> Records:

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tuner.journal.records import Records, RunRecord
+from tuner.journal.records import Records, RunRecord, is_race
 from tuner.journal.writer import writing
-from tuner.methods.specs import SPECS
 from tuner.results.folder import DETAILS, LOG_FOLDER, RESULT, RUNS, VALIDATION, write_json
 from tuner.results.stored import journal_details
 from tuner.results.types import RaceDetails, WrongAnswer
@@ -40,8 +39,7 @@ def write_files(folder: Path, records: Records) -> None:
 
 def validation_path(folder: Path, records: Records) -> Path:
     """Where `tune validate` puts its result in a folder with this journal: never over a race's."""
-    holds_a_race = any(start["method"] in SPECS for start in records.starts)
-    return folder / (VALIDATION if holds_a_race else RESULT)
+    return folder / (VALIDATION if any(map(is_race, records.starts)) else RESULT)
 
 
 def write_log(folder: Path, records: Records, run: RunRecord) -> None:

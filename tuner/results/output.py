@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tuner.errors import InputError
-from tuner.journal.records import FILE_NAME, TEST, Records
-from tuner.methods.specs import SPECS
+from tuner.journal.records import FILE_NAME, TEST, Records, is_race
 from tuner.results.folder import DETAILS, RESULT, VALIDATION
 from tuner.results.stored import from_json, read_journal, read_race, read_result, read_typed
 from tuner.results.types import RaceDetails, RaceResult, ValidateResult, Validation
@@ -32,7 +31,7 @@ class OutputFolder:
     def starts(self) -> list[dict[str, Any]]:
         """Those of the command that the folder is about: the race, or else the validation."""
         starts = self.records.starts
-        return [s for s in starts if (s["method"] in SPECS) == bool(self.details)] or starts
+        return [s for s in starts if is_race(s) == bool(self.details)] or starts
 
     @property
     def name(self) -> str:

@@ -11,7 +11,6 @@ from tuner.runs import CAPPED, FAILED, OK, RunTable
 from tuner.scenario.model import Scenario
 
 _CELL = np.dtype([("step", "i8"), ("candidate", "i8"), ("cost", "f8"), ("status", "i1")])
-_WITHOUT_COST = {"capped": CAPPED}
 
 
 class Scoring(Struct, frozen=True):
@@ -44,13 +43,14 @@ class Scoring(Struct, frozen=True):
         """Each run comes with its step, its candidate's number and its instance."""
         cost = self.cost
         entries = (
-            (
-                step,
-                candidate,
-                cost(run, instance),
-                _WITHOUT_COST.get(run.status, FAILED) if run.cost is None else OK,
-            )
+            (step, candidate, cost(run, instance), _status(run))
             for step, candidate, run, instance in runs
         )
         cells = np.fromiter(entries, _CELL)
         return RunTable.of(cells["step"], cells["candidate"], cells["cost"], cells["status"])
+
+
+def _status(run: RunRecord) -> int:
+    if run.cost is not None:
+        return OK
+    return CAPPED if run.status == "capped" else FAILED

@@ -23,14 +23,15 @@ def read_race(folder: Path) -> tuple[RaceDetails | None, Records]:
     `details.json` is newer than the journal's result while a race runs, and a journal of format 1
     holds no result at all. Otherwise the file is only a copy, which may be lost or damaged.
     """
+    details, damage = None, None
     try:
         # The file first: a running race's journal then holds every run that it counts.
         details = read_typed(folder / DETAILS, RaceDetails)
-    except InputError:
-        if not read_journal(folder).race:
-            raise
-        details = None
+    except InputError as error:
+        damage = error
     records = read_journal(folder)
+    if damage and not records.race:
+        raise damage
     return details or journal_details(records, folder), records
 
 

@@ -48,6 +48,13 @@ class CandidateSet:
         numbers = [self.include(self.space.decode(point), point=point) for point in points]
         return np.array(numbers, dtype=np.int64)
 
+    def subset(self, numbers: Iterable[int]) -> "CandidateSet":
+        """These candidates under the same ids, each once, numbered anew in this order."""
+        chosen = CandidateSet(self.space)
+        for number in dict.fromkeys(numbers):
+            chosen.include(self.candidates[number], self.ids[number])
+        return chosen
+
     def find(self, candidate: Candidate) -> int | None:
         return self._numbers.get(frozenset(candidate.items()))
 

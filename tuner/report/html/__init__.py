@@ -11,7 +11,7 @@ from tuner.methods.specs import SPECS
 from tuner.report import formats, words
 from tuner.report.html.exits import exits
 from tuner.report.html.failures import failures
-from tuner.report.html.gains import gain_chart
+from tuner.report.html.gains import gain_charts
 from tuner.report.html.leaders import leaders
 from tuner.report.html.parameters import estimate, parameters
 from tuner.report.html.profile import profile
@@ -26,7 +26,7 @@ def render(folder: OutputFolder) -> str:
         autoescape=True,
         undefined=StrictUndefined,
     )
-    templates.globals |= {"words": words, "formats": formats, "gain_chart": gain_chart}
+    templates.globals |= {"words": words, "formats": formats, "gain_charts": gain_charts}
     result, validation = folder.result, folder.validation
     page = templates.get_template("page.html").render(
         folder=folder,

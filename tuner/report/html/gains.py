@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 
 from tuner.report.html.axis import Axis
-from tuner.results.types import SubdomainTest
+from tuner.results.types import SubdomainTest, Validation
 
 _MOST_BARS = 200
 _MOST_ROWS = 1000
 
 
-def gain_chart(entry: SubdomainTest) -> dict[str, Any]:
+def gain_charts(test: Validation) -> dict[str, dict[str, Any]]:
+    return {subdomain: _chart(entry) for subdomain, entry in test.subdomains.items()}
+
+
+def _chart(entry: SubdomainTest) -> dict[str, Any]:
     keys = ("instance", "cost", "baseline", "gain")
     rows: list[dict[str, Any]] = [
         dict(zip(keys, (instance, *figures), strict=True))
