@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuner.space.parameter import Parameter, Range
+from tuner.space.parameter import Parameter
+from tuner.space.range import Range
 from tuner.space.space import Space
 
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from tuner.clock import race_clock
+from tuner.commands.first_candidates import first_candidates
 from tuner.engine.live import LiveRace
 from tuner.engine.phase import Phase, PhaseRuns
 from tuner.journal.records import TUNING, Records
@@ -17,11 +16,6 @@ from tuner.methods.specs import BRUTE, SPECS, MethodSpec
 from tuner.runners.protocol import Runner
 from tuner.scenario.model import Budget, Scenario
 from tuner.space.candidates import CandidateSet
-from tuner.space.space import MAX_LISTED, Space
-from tuner.space.values import Candidate, typed
-
-RUNS_PER_SAMPLED_CANDIDATE = 15  # the thesis' ratio
-DEFAULT_SAMPLE = 100  # when the budget is only a time
 
 
 @dataclass(frozen=True)
@@ -120,68 +114,13 @@ def make_plan(scenario: Scenario, records: Records, brute_factor: float | None =
         raise scenario.node("budget").error("the budget is missing", remedy)
     method = SPECS[scenario.method] if brute_factor is None else BRUTE
     budget = _scaled(scenario.budget, brute_factor or 1)
-    candidates, is_sample = _first_candidates(scenario, method, budget, records)
+    candidates, is_sample = first_candidates(scenario, method, budget, records)
     baseline = None if scenario.baseline is None else candidates.include(scenario.baseline)
     budget = replace(budget, runs=budget.runs_for(len(candidates)), runs_per_candidate=None)
     listed = tuple(n for n in map(candidates.find, scenario.candidates) if n is not None)
     plan = Plan(scenario, method, candidates, baseline, budget, is_sample, listed=listed)
     _refuse_small_budget(plan, records)
     return plan
-
-
-def _stored_candidate(space: Space, texts: dict[str, str]) -> Candidate | None:
-    """A journal's candidate in today's space; None if it is no longer a point of it."""
-    candidate = {}
-    for name, text in texts.items():
-        value = space.by_name[name].spelled(typed(text)) if name in space.by_name else None
-        if value != text:
-            return None
-        candidate[name] = value
-    active = [p.name for p in space.parameters if not p.when or p.when.holds(candidate)]
-    return candidate if space.allows(candidate) and set(active) == candidate.keys() else None
-
-
-def _first_candidates(
-    scenario: Scenario, method: MethodSpec, budget: Budget, records: Records
-) -> tuple[CandidateSet, bool]:
-    table = scenario.solver.table
-    # keep and drop narrow the space as forbidden does, but spare the baseline.
-    space = Space(
-        scenario.space.parameters,
-        [*scenario.space.forbidden, *scenario.drop, *(rule.unless() for rule in scenario.keep)],
-    )
-    is_listed = table is not None or space.grid is not None
-    is_sample = scenario.sample is not None or (not is_listed and not method.searches_ranges)
-    if not is_listed and scenario.sample is None and budget.runs_per_candidate:
-        problem = f"the space has ranges or over {MAX_LISTED} points, so no count of candidates"
-        raise scenario.node("budget").error(problem, "Give the budget in runs, or set `sample`.")
-    candidates = CandidateSet(space, not is_listed and not is_sample, records.candidates)
-    size = scenario.sample or _sample_size(budget)
-    if table:
-        chosen = np.random.default_rng(scenario.seed).permutation(len(table.ids))
-        is_chosen = chosen < (scenario.sample or len(chosen))
-        for id, candidate, sampled in zip(table.ids, table.candidates, is_chosen, strict=True):
-            if (sampled and space.allows(candidate)) or candidate is scenario.baseline:
-                candidates.include(candidate, id)
-    elif is_sample:
-        candidates.add(space.sample(size, scenario.seed))
-    elif space.grid is not None:
-        candidates.add(space.grid)
-    else:
-        for texts in records.candidates.values():
-            if (stored := _stored_candidate(space, texts)) is not None:
-                candidates.include(stored)
-    for candidate in filter(space.allows, scenario.candidates):
-        candidates.include(candidate)
-    if not len(candidates) and not (candidates.is_open and len(space.sample(1, scenario.seed))):
-        key = next((key for key in ("keep", "drop") if key in scenario.nodes), "forbidden")
-        raise scenario.node(key).error("no candidate is left", "Loosen the rules.")
-    return candidates, is_sample
-
-
-def _sample_size(budget: Budget) -> int:
-    size = budget.runs // RUNS_PER_SAMPLED_CANDIDATE if budget.runs else DEFAULT_SAMPLE
-    return min(max(size, 2), MAX_LISTED)
 
 
 def _scaled(budget: Budget, factor: float) -> Budget:

@@ -11,6 +11,7 @@ from tuner.errors import InputError, suggest
 from tuner.methods.specs import QUANTILE, RACES, SPECS
 from tuner.scenario import settings
 from tuner.scenario import solver as solvers
+from tuner.scenario.baseline import with_baseline
 from tuner.scenario.best_known import read_best_known
 from tuner.scenario.candidate_lists import read_candidates
 from tuner.scenario.cluster import read_cluster
@@ -22,11 +23,10 @@ from tuner.scenario.node import Node
 from tuner.scenario.number_marks import is_number
 from tuner.scenario.own_files import find_own_files
 from tuner.scenario.presets import presets
-from tuner.scenario.read_space import read_candidate, read_expression, read_parameters
+from tuner.scenario.read_space import read_expression, read_parameters
 from tuner.scenario.solver import Solver
 from tuner.scenario.yaml_file import read_yaml
 from tuner.space.space import MAX_LISTED, Space
-from tuner.space.values import Candidate
 
 MAX_WORKERS = 4096
 
@@ -75,8 +75,8 @@ def build_scenario(
         fields |= {"deterministic": True, "workers": 1}
         if "budget" in fields and fields["budget"].solver_time_s and "cost" not in solver_keys:
             solver = replace(solver, cost=("time", ""))
-    space = _space(source, keys, config, solver)
-    fields["baseline"] = _baseline(keys, config, space, solver)
+    space = with_baseline(_space(source, keys, config, solver), solver, keys, config)
+    fields["baseline"] = space.baseline
     own_files = find_own_files(folder, keys, solver_keys, solver)
     reader = InstanceReader(folder, solver.table, solver.workdir, own_files, solver.placeholders)
     fields["instances"], fields["test_instances"] = _instances(source, keys, reader, solver)
@@ -152,27 +152,6 @@ def _space(source: Node, keys: dict[str, Node], config: dict[str, Node], solver:
     for node in keys["forbidden"].items() if "forbidden" in keys else ():
         rules.append(read_expression(node, space.parameters))
     return Space(space.parameters, rules)
-
-
-def _baseline(
-    keys: dict[str, Node], config: dict[str, Node], space: Space, solver: Solver
-) -> Candidate | None:
-    node = keys.get("baseline") or config.get("baseline")
-    if node is None:
-        return None
-    if solver.table:
-        if not node.is_mapping:
-            return solver.table.candidates[solver.table.ids.index(node.choice(solver.table.ids))]
-        candidate = read_candidate(node, space)
-        if candidate not in solver.table.candidates or not space.parameters:
-            raise node.error("the table has no such candidate", "Give its id, such as c0.")
-        return solver.table.candidates[solver.table.candidates.index(candidate)]
-    if not node.is_mapping:
-        return {} if node.choice(("defaults", "default", "none")) != "none" else None
-    if "baseline" not in keys:
-        shared = {name: entry for name, entry in node.entries().items() if name in space.by_name}
-        node = replace(node, content=shared)
-    return read_candidate(node, space)
 
 
 def _instances(

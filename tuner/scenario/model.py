@@ -117,6 +117,20 @@ class Scenario:
         kinds = [solver.measures.get(measure, (measure, ""))[0] for measure in bounded]
         return not solver.table and any(kind in TIMES for kind in (solver.cost[0], *kinds))
 
+    def changes(self, candidate: Candidate) -> Candidate:
+        """The values that differ from the baseline's, or from a default where it has none."""
+        values = self.space.effective(candidate)
+        return {
+            p.name: values[p.name]
+            for p in self.space.parameters
+            if p.name in values and values[p.name] != p.origin
+        }
+
+    def left_out(self, candidate: Candidate) -> list[str]:
+        """The other changes: what the baseline passes and the candidate leaves to the solver."""
+        unknown = self.space.left_to_solver(candidate)
+        return [name for name in self.baseline or {} if name in unknown]
+
     def node(self, key: str) -> Node:
         """Where to point when something about a key is wrong, even if the key is missing."""
         return self.nodes.get(key) or Node(None, self.source.file, self.source.line, key)

@@ -16,14 +16,16 @@ from tuner.scenario.template import split_words
 from tuner.scenario.text_files import folded
 from tuner.scenario.value_lists import read_values
 from tuner.space.expression import Expression, parse_expression
-from tuner.space.parameter import Parameter, Range
+from tuner.space.parameter import Parameter
+from tuner.space.range import Range
 from tuner.space.space import MAX_LISTED, Space
 from tuner.space.values import Candidate, Value, from_python, typed
 
 MAX_PARAMETERS = 1000
 MAX_LISTED_INTEGERS = 32  # a shorter integer range is simply a list of its values
 
-_KEYS = ("values", "range", "formula", "log", "integer", "steps", "step", "when", "flag")
+_LARGEST_WHOLE = 2**64
+_KEYS = ("values", "range", "formula", "log", "integer", "steps", "step", "when", "flag", "default")
 _NAME = re.compile(r"[^\s{}\"'\0]+")
 
 
@@ -39,7 +41,10 @@ def read_parameters(node: Node | None) -> Space:
         name: entry.section(_KEYS) if entry.is_mapping else {"values": entry}
         for name, entry in entries.items()
     }
-    plain = [_parameter(name, entries[name], keys) for name, keys in sections.items()]
+    plain = [
+        _with_default(_parameter(name, entries[name], keys), entries[name])
+        for name, keys in sections.items()
+    ]
     parameters = [
         replace(parameter, when=read_expression(keys["when"], plain))
         if "when" in keys
@@ -75,22 +80,30 @@ def read_candidate(node: Node, space: Space) -> Candidate:
             given[name] = _value(entry, space.by_name[name])
     candidate = space.without_inactive(given)
     for rule in space.forbidden:
-        if rule.holds(candidate):
+        if rule.holds(space.effective(candidate)):
             raise node.error(f"this is forbidden by `{rule.text}`", "Change it, or the rule.")
     return candidate
 
 
-def _value(node: Node, parameter: Parameter) -> Value:
+def _with_default(parameter: Parameter, node: Node) -> Parameter:
+    """Unlike for other keys, `null` is a value here: many a function's default is None."""
+    for key, entry in node.entries().items() if node.is_mapping else ():
+        if key.lower() == "default" and entry.content is not None:
+            return replace(parameter, default=_value(entry, parameter, is_default=True))
+    return parameter
+
+
+def _value(node: Node, parameter: Parameter, is_default: bool = False) -> Value:
     text, value = node.text(), node.value()
     if parameter.variables:
         with node.blamed():
             return parameter.formula(value)
-    if parameter.is_ordered and value not in parameter.values:
+    if parameter.is_ordered and value not in (*parameter.values, parameter.default):
         if number_marks.is_marked(text):
             node.number()  # refuses it
         if parameter.range and isinstance(value.data, str):
             value = typed(text)  # a number in quotes
-        if parameter.range and value.number is None:
+        if parameter.range and value.number is None and not is_default:
             raise node.error(f"'{value}' is not a number", "Give a number, or leave it out.")
         # 2.000 is doubtful only where two thousand would be a likely value.
         large = number_marks.as_thousands(text)
@@ -157,7 +170,7 @@ def _range(keys: dict[str, Node]) -> Range:
     log, integer = (key in keys and keys[key].switch() for key in ("log", "integer"))
     node.refuse_split_number()
     if integer:
-        ends: list[float] = [end.integer(-1e15, 1e15) for end in node.items()]
+        ends: list[float] = [end.integer(-_LARGEST_WHOLE, _LARGEST_WHOLE) for end in node.items()]
     else:
         ends = node.numbers(-1e15, 1e15)
     if len(ends) != 2 or ends[0] >= ends[1]:

@@ -29,6 +29,11 @@ def placeholders(template: str) -> set[str]:
     return {match[2] for match in PLACEHOLDER.finditer(template) if match[2]}
 
 
+def is_option(word: str) -> bool:
+    """Whether the next word is its value, as in `--alpha {alpha}`."""
+    return word.startswith("-") and "=" not in word and not placeholders(word)
+
+
 def literal_lines(template: str) -> str:
     """The text between its placeholders, each piece on a line of its own."""
     return fill(template, dict.fromkeys(placeholders(template), "\n"))

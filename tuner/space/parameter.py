@@ -3,57 +3,18 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from math import floor, log10
+from math import isnan
 
 import numpy as np
 
 from tuner.errors import InputError
 from tuner.formula import Formula
 from tuner.space.expression import Expression
-from tuner.space.values import Value, from_python, typed
+from tuner.space.range import Range
+from tuner.space.values import Value, typed
 from tuner.stats.arrays import Floats
 
-DIGITS = 4  # finer than any tuning can resolve, and short enough to read
-
-
-@dataclass(frozen=True)
-class Range:
-    """Maps positions from 0 to 1 to rounded `numbers`, and numbers back to `positions`."""
-
-    low: int | float
-    high: int | float
-    log: bool = False
-    integer: bool = False
-
-    def numbers(self, positions: Floats) -> Floats:
-        low, high = self._ends
-        numbers = low + positions * (high - low)
-        return np.clip(self._round(np.exp(numbers) if self.log else numbers), self.low, self.high)
-
-    def positions(self, numbers: Floats) -> Floats:
-        low, high = self._ends
-        numbers = np.clip(numbers, self.low, self.high)
-        return ((np.log(numbers) if self.log else numbers) - low) / (high - low)
-
-    def value(self, number: float) -> Value:
-        return from_python(int(number) if self.integer else float(f"{number:.15g}"))
-
-    @cached_property
-    def _ends(self) -> tuple[float, float]:
-        margin = 0.5 if self.integer else 0.0  # so that both ends are as likely as the rest
-        ends = np.array([self.low - margin, self.high + margin])
-        low, high = np.log(ends) if self.log else ends
-        return low, high
-
-    def _round(self, numbers: Floats) -> Floats:
-        if self.integer:
-            return np.round(numbers)
-        magnitude = floor(log10(self.high - self.low))
-        if self.log:
-            unit = 10.0 ** (np.minimum(np.floor(np.log10(numbers)), magnitude) - DIGITS + 1)
-        else:
-            unit = 10.0 ** (magnitude - DIGITS + 1)
-        return np.round(numbers / unit) * unit
+OFF_AXIS = -1.0  # the position of an origin that has no place on the axis; a point shows it as NaN
 
 
 @dataclass(frozen=True)
@@ -66,6 +27,10 @@ class Parameter:
     when: Expression | None = None
     flag: str | None = None
     variables: tuple[str, ...] = ()
+    default: Value | None = None  # the solver's own value
+    passes_default: bool = False  # if a candidate leaves it out, the solver is given the default
+    origin: Value | None = None  # where a search starts: the baseline's value, or else the default
+    may_be_left_out: bool = False  # it has no default, and the baseline shows that it needs none
 
     @cached_property
     def is_ordered(self) -> bool:
@@ -81,33 +46,53 @@ class Parameter:
         ends = (self.range.low, self.range.high) if self.range else ()
         return max(map(abs, [*ends, *(value.number or 0 for value in self.values)]), default=0)
 
+    @cached_property
+    def origin_position(self) -> float:
+        """NaN unless the origin is one of the values, or a number that lies between them."""
+        if self.origin is None or self.origin in self._positions:
+            return self._positions.get(self.origin, np.nan)
+        position = self._nearest_position(self.origin)
+        if self.range and self.origin.number is not None:
+            return position if self.range.low <= self.origin.number <= self.range.high else np.nan
+        return np.nan if position in self._positions.values() else position
+
+    @cached_property
+    def is_optional(self) -> bool:
+        """Whether its origin is a choice of its own beside the axis, such as not being passed."""
+        return self.may_be_left_out or (self.origin is not None and isnan(self.origin_position))
+
     def snap(self, positions: Floats) -> Floats:
-        """The nearest positions of legal values."""
+        """The nearest legal positions. The origin's is one, and NaN stands for it."""
+        origin = self.origin_position
+        given = np.nan_to_num(positions, nan=0.5 if isnan(origin) else origin)
         if self.range:
-            return self.range.positions(self.range.numbers(positions))
-        count = len(self.values)
-        return (np.clip(np.floor(positions * count), 0, count - 1) + 0.5) / count
+            snapped = self.range.snap(given)
+        else:
+            count = len(self.values)
+            snapped = (np.clip(np.floor(given * count), 0, count - 1) + 0.5) / count
+        if self.is_optional:
+            return np.where(np.isnan(positions), np.nan, snapped)
+        if isnan(origin):
+            return snapped
+        return np.where((given == origin) | (snapped == self._origin_as_snapped), origin, snapped)
 
     def value_at(self, position: float) -> Value:
+        if self.origin is not None and position in (self.origin_position, OFF_AXIS):
+            return self.origin
         if self.range:
-            return self.range.value(self.range.numbers(np.array([position]))[0])
+            return self.range.value_at(position)
         return self._axis[int(position * len(self._axis))]
 
     def position_of(self, value: Value | None) -> float:
-        """A number off the grid lies between its neighbours; any other value counts as unset."""
-        if value in self._positions:
-            return self._positions[value]
-        if value is None or value.number is None or not self.is_ordered:
-            return np.nan
-        if self.range:
-            return float(self.range.positions(np.array([float(value.number)]))[0])
-        known = [float(listed.data) for listed in self._axis]
-        return float(np.interp(value.number, known, list(self._positions.values())))
+        return self.origin_position if value == self.origin else self._nearest_position(value)
 
     def spelled(self, value: Value) -> Value | None:
         """The parameter's own spelling of a value (`0.9` for `0.90`); None if it has none."""
         if value in self._positions:
             return self.value_at(self._positions[value])
+        for own in (self.default, self.origin):
+            if own is not None and _is_same(own, value):
+                return own
         if value.number is None:
             same = [listed for listed in self.values if listed.lower() == value.lower()]
             return same[0] if len(same) == 1 else None
@@ -128,6 +113,25 @@ class Parameter:
         own = self.spelled(typed(text))
         return own if own is not None and own == text else typed(text)
 
+    def _nearest_position(self, value: Value | None) -> float:
+        """A number off the grid lies between its neighbours; any other value counts as unset."""
+        if value in self._positions:
+            return self._positions[value]
+        if value is None or value.number is None or not self.is_ordered or self.variables:
+            return np.nan
+        if self.range:
+            return self.range.position_of(value.number)
+        known = [float(listed.data) for listed in self._axis]
+        return float(np.interp(float(value.number), known, list(self._positions.values())))
+
+    @cached_property
+    def _origin_as_snapped(self) -> float:
+        """Rounding may reach the origin's very number at a position that is a last bit away."""
+        position = self.origin_position
+        if self.range and self.range.value_at(position) == self.origin:
+            return float(self.range.snap(np.array([position]))[0])
+        return position
+
     @cached_property
     def _axis(self) -> list[Value]:
         return sorted(self.values, key=lambda v: v.data) if self.is_ordered else list(self.values)
@@ -135,3 +139,7 @@ class Parameter:
     @cached_property
     def _positions(self) -> dict[Value | None, float]:
         return {value: (i + 0.5) / len(self._axis) for i, value in enumerate(self._axis)}
+
+
+def _is_same(a: Value, b: Value) -> bool:
+    return a == b or (a.number is not None and a.number == b.number)

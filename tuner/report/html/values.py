@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuner.results.types import ParameterValues
-from tuner.space.parameter import Range
+from tuner.space.range import Range
 from tuner.space.values import typed
 
 _MOST_NUMBERS = 12
@@ -45,7 +45,7 @@ def _bands(texts: list[str], numbers: Iterable[float], bounds: Range | None) -> 
     """Equal parts of a range; for a long list, equally many values in each."""
     positions = np.arange(len(texts)) / len(texts)
     if bounds:
-        positions = bounds.positions(np.fromiter(numbers, float))
+        positions = np.array([bounds.position_of(number) for number in numbers])
     bands: dict[int, list[str]] = {}
     for text, position in zip(texts, positions.tolist(), strict=True):
         bands.setdefault(min(int(position * _BANDS), _BANDS - 1), []).append(text)
