@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from fnmatch import fnmatch
 from itertools import product
 from pathlib import Path
 from typing import TypeVar
@@ -10,11 +11,14 @@ from typing import TypeVar
 import click
 
 from . import results
+from .drivers import CAPPING, DRIVERS, NO_CAPPING, PARALLEL, PEERS
 from .measure import measure, scores_as_stored
-from .targets import PLANS, TUNE_BUDGET_DIVISORS, plan_of
+from .targets import NAMES, PLANS, kind_of, simulates_time
 
 Answer = TypeVar("Answer")
-SEED_COUNTS = {"irace": 20, "optuna": 20, "smac": 3, "tune": 20}
+SMAC_SEEDS = 3  # each takes minutes
+PARALLEL_BUDGET = 1000
+TIME_BUDGETS = (100, 200)  # in time limits
 results_option = click.option(
     "--results",
     "folder",
@@ -24,11 +28,20 @@ results_option = click.option(
 )
 
 
-def budgets_of(target: str, tuner: str) -> list[int]:
-    if tuner == "smac" and target not in PLANS:
-        return []  # thousands of runs would take SMAC hours
-    divisors = TUNE_BUDGET_DIVISORS if tuner == "tune" else (1,)
-    return sorted({budget // d for budget in plan_of(target).budgets for d in divisors})
+def budgets_of(target: str, tuner: str) -> tuple[int, ...]:
+    """Empty where the tuner is not measured on the target."""
+    kind = kind_of(target)
+    if tuner in (CAPPING, NO_CAPPING):
+        return TIME_BUDGETS if simulates_time(target) else ()
+    if tuner == PARALLEL:
+        return (PARALLEL_BUDGET,) if kind in ("surrogate", "table") else ()
+    if (tuner, kind) == ("smac", "table"):
+        return ()  # it would take hours
+    return PLANS[kind].peer_budgets if tuner in PEERS else PLANS[kind].tune_budgets
+
+
+def seeds_of(target: str, tuner: str) -> int:
+    return SMAC_SEEDS if tuner == "smac" else PLANS[kind_of(target)].seeds
 
 
 def in_fresh_process(function: Callable[..., Answer], *arguments: object) -> Answer:
@@ -37,12 +50,14 @@ def in_fresh_process(function: Callable[..., Answer], *arguments: object) -> Ans
         return pool.submit(function, *arguments).result()
 
 
-def check_target(target: str, earlier: list[results.Result], folder: Path) -> None:
+def check_target(target: str, folder: Path) -> None:
     """Refuses an unknown target, and one that has changed since its results were stored."""
-    if target not in PLANS and not Path(target, "costs.csv").is_file():
-        raise click.UsageError(f"{target} is not a table folder or one of {', '.join(PLANS)}")
-    first = next((result for result in earlier if result.target == Path(target).name), None)
-    if first and not in_fresh_process(scores_as_stored, target, first):
+    if (kind := kind_of(target)) is None:
+        raise click.UsageError(
+            f"{target} is no folder of a surrogate or a table, nor one of {', '.join(NAMES)}"
+        )
+    first = next((r for r in results.load(folder) if r.target == Path(target).name), None)
+    if first and not PLANS[kind].is_timed and not in_fresh_process(scores_as_stored, target, first):
         raise click.UsageError(
             f"{target} has changed: a stored winner now scores differently. "
             f"Delete {folder / first.target} and run every tuner again."
@@ -56,28 +71,50 @@ def main() -> None:
 
 @main.command()
 @click.argument("targets", nargs=-1, required=True)
-@click.option("--tuner", "tuners", multiple=True, type=click.Choice(list(SEED_COUNTS)))
-@click.option("--seeds", type=click.IntRange(1), help=f"Default: {SEED_COUNTS}.")
+@click.option("--tuner", "patterns", multiple=True, help=f"{', '.join(DRIVERS)}, or a pattern.")
+@click.option("--budget", "budgets", multiple=True, type=click.IntRange(2), help="Only this one.")
+@click.option("--seeds", type=click.IntRange(1), help="How many.")
+@click.option("--first-seed", type=click.IntRange(1), default=1)
+@click.option("--label", help="Store as TUNER@LABEL, such as another version's commit.")
+@click.option("--fresh", is_flag=True, help="First delete these tuners' results on these targets.")
+@click.option("--jobs", type=click.IntRange(1), default=1, help="Searches at once.")
 @results_option
-def run(targets: tuple[str, ...], tuners: tuple[str, ...], seeds: int | None, folder: Path) -> None:
-    """Measure what is not stored yet. TARGETS are built-in names or table folders."""
-    earlier = results.load(folder)
-    for target in targets:
-        check_target(target, earlier, folder)
-    stored = {(r.target, r.tuner, r.budget, r.seed) for r in earlier}
-    jobs = [
-        (target, tuner, budget, seed)
-        for target, tuner in product(targets, tuners or SEED_COUNTS)
-        for budget in budgets_of(target, tuner)
-        for seed in range(1, (seeds or SEED_COUNTS[tuner]) + 1)
-        if (Path(target).name, tuner, budget, seed) not in stored
-    ]
+def run(
+    targets: tuple[str, ...],
+    patterns: tuple[str, ...],
+    budgets: tuple[int, ...],
+    seeds: int | None,
+    first_seed: int,
+    label: str | None,
+    fresh: bool,
+    jobs: int,
+    folder: Path,
+) -> None:
+    """Measure what is not stored yet. TARGETS are names, or folders of surrogates or tables."""
+    for pattern in patterns:
+        if not any(fnmatch(tuner, pattern) for tuner in DRIVERS):
+            raise click.UsageError(f"{pattern} matches none of {', '.join(DRIVERS)}")
+    tuners = [t for t in DRIVERS if any(fnmatch(t, pattern) for pattern in patterns or ["*"])]
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", LOKY_MAX_CPU_COUNT="1")
+    for target in targets:
+        check_target(target, folder)
+    pairs = [pair for pair in product(targets, tuners) if budgets_of(*pair)]
+    suffix = f"@{label}" if label else ""
+    if fresh:
+        for target, tuner in pairs:
+            results.path_of(folder, Path(target).name, tuner + suffix).unlink(missing_ok=True)
+    stored = {result.key for result in results.load(folder)}
+    searches = [
+        (target, tuner, budget, seed)
+        for target, tuner in pairs
+        for budget in budgets or budgets_of(target, tuner)
+        for seed in range(first_seed, first_seed + (seeds or seeds_of(target, tuner)))
+        if (Path(target).name, tuner + suffix, budget, seed) not in stored
+    ]
     # Seed by seed, so that an interrupted benchmark has covered everything equally.
-    for job in sorted(jobs, key=lambda job: job[-1]):
-        result = in_fresh_process(measure, *job)
-        results.store(result, folder)
-        click.echo("{} {} budget {} seed {}: {}".format(*job, result.quality), err=True)
+    searches.sort(key=lambda search: search[-1])
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(lambda search: in_fresh_process(measure, *search, suffix, folder), searches))
 
 
 @main.command()

@@ -1,14 +1,16 @@
 """One tuner on one target, with one budget and seed. Needs a fresh process, for peak memory."""
 
 import resource
+import sys
 from importlib import import_module
 from pathlib import Path
 
 from . import targets
-from .results import Result
+from .drivers import CAPPING, DRIVERS, NO_CAPPING
+from .results import Result, store
 from .space import Candidate, Solve
 
-QUALITY_DECIMALS = 4
+DECIMALS = 4
 
 
 def usages() -> list[resource.struct_rusage]:
@@ -35,30 +37,40 @@ class MeteredSolver:
         return cost
 
 
-def measure(target_name: str, tuner: str, budget: int, seed: int) -> Result:
-    target = targets.build(target_name, seed)
+def measure(name: str, tuner: str, budget: int, seed: int, label: str, folder: Path) -> None:
+    """Stores each winner as it comes, so that half of an interrupted search is kept."""
+    kind, target = targets.kind_of(name), targets.build(name, seed)
+    module, settings = DRIVERS[tuner]
     solver = MeteredSolver(target.solve)
     start = cpu_seconds()
-    driver = import_module(f".drivers.{tuner}", __package__)  # timed, as R's start-up is
-    winner = driver.search(target, solver, budget, seed)
-    own_cpu_seconds = cpu_seconds() - start - solver.cpu_seconds
-    peak_memory_kb = max(usage.ru_maxrss for usage in usages())
-    if solver.runs > budget:
-        raise RuntimeError(f"{tuner} made {solver.runs} runs on a budget of {budget}")
-    return Result(
-        target=Path(target_name).name,
-        tuner=tuner,
-        version=driver.version(),
-        budget=budget,
-        seed=seed,
-        runs=solver.runs,
-        quality=round(target.score(winner), QUALITY_DECIMALS),
-        own_cpu_ms_per_run=round(1000 * own_cpu_seconds / solver.runs, 2),
-        peak_memory_mb=round(peak_memory_kb / 1024),
-        winner=winner,
-    )
+    driver = import_module(f".drivers.{module}", __package__)  # timed, as R's start-up is
+    for winner in driver.search(target, solver, budget, seed, **settings):
+        own_cpu_seconds = cpu_seconds() - start - solver.cpu_seconds
+        peak_memory_kb = max(usage.ru_maxrss for usage in usages())
+        if solver.runs > winner.budget and tuner not in (CAPPING, NO_CAPPING):
+            raise RuntimeError(f"{tuner} made {solver.runs} runs on a budget of {winner.budget}")
+        if winner.budget not in (budget, *targets.PLANS[kind].tune_budgets):
+            continue
+        quality = target.score(winner.candidate)
+        result = Result(
+            target=Path(name).name,
+            kind=kind,
+            tuner=tuner + label,
+            version=driver.version(),
+            budget=winner.budget,
+            seed=seed,
+            runs=solver.runs,
+            quality=round(quality, DECIMALS),
+            own_cpu_ms_per_run=round(1000 * own_cpu_seconds / solver.runs, 2),
+            peak_memory_mb=round(peak_memory_kb / 1024),
+            winner=winner.candidate,
+            changes=target.changes(winner.candidate),
+            cost_ratio=target.cost_ratio and round(target.cost_ratio(quality), DECIMALS),
+            advice=winner.advice,
+        )
+        store(result, folder)
+        print(result.line(), file=sys.stderr)
 
 
-def scores_as_stored(target_name: str, result: Result) -> bool:
-    quality = targets.build(target_name, result.seed).score(result.winner)
-    return round(quality, QUALITY_DECIMALS) == result.quality
+def scores_as_stored(name: str, result: Result) -> bool:
+    return round(targets.build(name, result.seed).score(result.winner), DECIMALS) == result.quality

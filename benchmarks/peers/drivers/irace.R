@@ -18,7 +18,8 @@ run_in_python <- function(experiment, scenario) {
   list(cost = as.numeric(readLines(answers, n = 1)))
 }
 
-parameters <- irace::readParameters("parameters.txt")
+# With the default of 4 digits, a range could not start at 0.00005.
+parameters <- irace::readParameters("parameters.txt", digits = 10)
 elites <- irace::irace(list(
   parameters = parameters,
   instances = readLines("instances.txt"),
@@ -27,6 +28,7 @@ elites <- irace::irace(list(
   maxExperiments = as.integer(arguments[2]),
   seed = as.integer(arguments[3]),
   deterministic = as.logical(arguments[4]),
+  testType = arguments[5],
   logFile = "",
   quiet = TRUE
 ))

@@ -5,10 +5,11 @@ irace sees parameters as p0, p1, … and listed values by position, so nothing n
 
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..space import Candidate, Parameter, Solve, Target
+from ..space import Candidate, Parameter, Solve, Target, Winner
 
 SCRIPT = Path(__file__).with_suffix(".R")
 INACTIVE = "NA"
@@ -64,20 +65,21 @@ def write_scenario(target: Target, folder: Path) -> None:
             for index, parameter in enumerate(parameters)
         ],
     }
-    if target.baseline:
+    if baseline := target.baseline:
         files["baseline.txt"] = [
             " ".join(f"p{index}" for index in range(len(parameters))),
-            " ".join(encode(p, target.baseline.get(p.name)) for p in parameters),
+            " ".join(encode(p, baseline.get(p.name)) for p in parameters),
         ]
     for name, lines in files.items():
         (folder / name).write_text("\n".join(lines) + "\n")
 
 
-def search(target: Target, solve: Solve, budget: int, seed: int) -> Candidate:
+def search(target: Target, solve: Solve, budget: int, seed: int) -> Iterator[Winner]:
+    test = "t-test" if target.time_limit else "F-test"  # as its manual advises
     with tempfile.TemporaryDirectory() as folder:
         write_scenario(target, Path(folder))
-        command = ["Rscript", *map(str, (SCRIPT, folder, budget, seed, target.deterministic))]
-        pipe = subprocess.PIPE
+        arguments = (SCRIPT, folder, budget, seed, target.deterministic, test)
+        command, pipe, winner = ["Rscript", *map(str, arguments)], subprocess.PIPE, None
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as irace:
             for line in irace.stdout or ():
                 match line.split():
@@ -86,5 +88,7 @@ def search(target: Target, solve: Solve, budget: int, seed: int) -> Candidate:
                         cost = solve(candidate, instance, int(run_seed))
                         print(cost, file=irace.stdin, flush=True)
                     case ["winner", *words]:
-                        return candidate_of(target.parameters, words)
-    raise RuntimeError("irace ended without a winner: see its message above")
+                        winner = candidate_of(target.parameters, words)
+    if winner is None:
+        raise RuntimeError("irace ended without a winner: see its message above")
+    yield Winner(budget, winner)

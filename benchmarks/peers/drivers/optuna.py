@@ -3,12 +3,13 @@
 import math
 import random
 import warnings
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
 import optuna
 
-from ..space import MAX_SEED, Candidate, Parameter, Solve, Target
+from ..space import MAX_SEED, Candidate, Parameter, Solve, Target, Winner
 
 
 def version() -> str:
@@ -39,28 +40,38 @@ def suggest(trial: optuna.Trial, parameters: list[Parameter]) -> Candidate:
     return candidate
 
 
-def search(target: Target, solve: Solve, budget: int, seed: int) -> Candidate:
+def first_trial(target: Target) -> dict[str, Any]:
+    """The baseline as `suggest_value` samples it: an ordered value by its position."""
+    baseline = target.baseline
+    ordered = [p for p in target.parameters if p.ordered and p.name in baseline]
+    return baseline | {p.name: p.values.index(baseline[p.name]) for p in ordered}
+
+
+def search(target: Target, solve: Solve, budget: int, seed: int) -> Iterator[Winner]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     warnings.filterwarnings("ignore", "Sample size too small")  # scipy, on tied costs
     chance = random.Random(seed)
-    instances = chance.sample(target.instances, instances_per_trial(budget))
+    count = min(instances_per_trial(budget), len(target.instances))
+    instances = chance.sample(target.instances, count)
     steps = [(step, name, chance.randint(1, MAX_SEED)) for step, name in enumerate(instances)]
-    study = optuna.create_study(
-        sampler=optuna.samplers.TPESampler(seed=seed), pruner=optuna.pruners.WilcoxonPruner()
-    )
+    # Without groups, TPE samples each conditional parameter on its own.
+    sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, group=True)
+    study = optuna.create_study(sampler=sampler, pruner=optuna.pruners.WilcoxonPruner())
     if target.baseline:
-        study.enqueue_trial(target.baseline)
+        study.enqueue_trial(first_trial(target))
     candidates: list[Candidate] = []
-    runs_left = budget
+    runs = 0
     while True:
         trial = study.ask()
         candidates.append(suggest(trial, target.parameters))
         costs = []
         for step, instance, run_seed in chance.sample(steps, len(steps)):
-            if runs_left == 0:  # the unfinished trial does not count
-                return candidates[study.best_trial.number]
-            runs_left -= 1
+            if runs in (budget // 2, budget):  # the unfinished trial does not count
+                yield Winner(runs, candidates[study.best_trial.number])
+            if runs == budget:
+                return
+            runs += 1
             costs.append(solve(candidates[-1], instance, run_seed))
             trial.report(costs[-1], step)
             if trial.should_prune():

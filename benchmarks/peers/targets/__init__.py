@@ -1,5 +1,6 @@
-"""The targets by name, with the peers' budgets. Any other name is a table folder."""
+"""The targets by name, with their budgets. Any other name is a surrogate's or a table's folder."""
 
+import json
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -9,30 +10,43 @@ from ..space import Target
 
 @dataclass(frozen=True)
 class Plan:
-    module: str
-    budgets: tuple[int, ...]
     quality: str
-    arguments: tuple[int, ...] = ()
+    peer_budgets: tuple[int, ...]
+    tune_budgets: tuple[int, ...]
+    seeds: int = 20
+    is_timed: bool = False  # its scores are measured times, which never repeat
 
 
-EXCESS = "excess over the best cost, in % of the baseline's"
-# irace refuses fewer than 504 runs for 20 parameters, and fewer than 728 for 50.
 PLANS = {
-    "synthetic-5": Plan("synthetic", (400,), EXCESS, (5,)),
-    "synthetic-20": Plan("synthetic", (600,), EXCESS, (20,)),
-    "synthetic-50": Plan("synthetic", (800,), EXCESS, (50,)),
-    "minisat": Plan("minisat", (400,), "mean propagations"),
-    "mmas": Plan("mmas", (400,), "mean tour length"),
+    "surrogate": Plan("gap left", (2000,), (500, 1000, 2000)),
+    "cadical": Plan("CPU time over the defaults'", (800,), (800,), seeds=4, is_timed=True),
+    "minisat": Plan("mean propagations", (400,), (100, 200, 400)),
+    "mmas": Plan("mean tour length", (400,), (100, 200, 400)),
+    "table": Plan("regret in %", (1000, 4000), (250, 500, 1000, 2000, 4000)),
 }
-TABLE_PLAN = Plan("table", (1000, 4000), "regret in %")
-TUNE_BUDGET_DIVISORS = (4, 2, 1)  # tune also runs at a quarter and at half of each budget
+NAMES = ("cadical-factoring", "cadical-latin", "minisat", "mmas")
 
 
-def plan_of(name: str) -> Plan:
-    return PLANS.get(name, TABLE_PLAN)
+def kind_of(name: str) -> str | None:
+    """The target's key in PLANS, which is also its module's name."""
+    if name in NAMES:
+        return name.partition("-")[0]
+    if Path(name, "space.json").is_file():
+        return "surrogate"
+    return "table" if Path(name, "costs.csv").is_file() else None
+
+
+def simulates_time(name: str) -> bool:
+    """Whether it is a surrogate of a solver's run time."""
+    space = Path(name, "space.json")
+    return space.is_file() and json.loads(space.read_text())["cutoff"] is not None
 
 
 def build(name: str, seed: int) -> Target:
-    plan = plan_of(name)
-    arguments = plan.arguments if name in PLANS else (Path(name), seed)
-    return import_module(f".{plan.module}", __name__).build(*arguments)
+    kind = kind_of(name)
+    arguments = {
+        "surrogate": (Path(name),),
+        "table": (Path(name), seed),
+        "cadical": (name.partition("-")[2],),
+    }
+    return import_module(f".{kind}", __name__).build(*arguments.get(kind, ()))

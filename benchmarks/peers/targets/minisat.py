@@ -64,5 +64,5 @@ def build() -> Target:
         instances=[f"tuning-{index}" for index in range(TUNING_INSTANCES)],
         solve=solve,
         score=held_out_cost,
-        baseline={p.name: value for p, value in zip(PARAMETERS, DEFAULTS, strict=True)},
+        defaults={p.name: value for p, value in zip(PARAMETERS, DEFAULTS, strict=True)},
     )

@@ -18,7 +18,7 @@ PARAMETERS = [
     Parameter("ants", low=1, high=100, integer=True, log=True),
     Parameter("local_search", ("2-opt", "2.5-opt", "3-opt")),
 ]
-BASELINE = {"alpha": 1.0, "beta": 3.0, "rho": 0.25, "ants": 25, "local_search": "3-opt"}
+DEFAULTS = {"alpha": 1.0, "beta": 3.0, "rho": 0.25, "ants": 25, "local_search": "3-opt"}
 
 
 def build() -> Target:
@@ -34,4 +34,4 @@ def build() -> Target:
         held_out = enumerate(names[TUNING_INSTANCES:])
         return fmean(solve(candidate, instance, seed) for seed, instance in held_out)
 
-    return Target(PARAMETERS, names[:TUNING_INSTANCES], solve, held_out_cost, BASELINE)
+    return Target(PARAMETERS, names[:TUNING_INSTANCES], solve, held_out_cost, DEFAULTS)
