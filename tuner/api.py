@@ -11,10 +11,13 @@ from typing import Any, Self, SupportsFloat
 from threadpoolctl import ThreadpoolController
 
 from tuner.clock import race_clock
+from tuner.commands.conclusion import Conclusion
 from tuner.commands.plan import make_plan
 from tuner.commands.race import run_race
 from tuner.commands.session import Options, Session
 from tuner.commands.summary import summarise
+from tuner.engine.evaluation import Evaluation
+from tuner.engine.live import LiveRace
 from tuner.errors import InputError, TuneError, suggest
 from tuner.results.folder import default_folder
 from tuner.results.types import RaceDetails, RaceResult, as_json
@@ -41,12 +44,24 @@ class Candidate:
     mean_cost: float | None  # on the tuning instances, so optimistic
     runs: int
     chance_best: float | None = None
+    changes: dict[str, Any] = field(default_factory=dict)  # from the baseline
+
+
+class Advice(dict[str, Any]):
+    """The `advice` of result.json. Its keys are also attributes: `advice.use`."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
 
 
 @dataclass(frozen=True)
 class Result:
     """A race's result. `print` shows it as the command does."""
 
+    advice: Advice = field(repr=False)
     winner: Candidate
     survivors: list[Candidate] = field(repr=False)
     runs: int
@@ -157,6 +172,8 @@ class Race:
             self._race = self._plan.race(session.journal, self._runner)
             self._cleanup = cleanup.pop_all()
         self._threads = ThreadpoolController()
+        self._work: LiveRace | Evaluation = self._race
+        self._conclusion: Conclusion | None = None
         self.is_over = False
 
     def ask(self) -> Run | None:
@@ -165,8 +182,8 @@ class Race:
         runner.has_waited_in_vain = False
         with self._threads.limit(limits=1):
             while not (runner.unclaimed or runner.has_waited_in_vain or self.is_over):
-                self._session.keep_watch(self._race)
-                self.is_over = not self._race.advance()
+                self._session.keep_watch(self._work)
+                self.is_over = not (self._work.advance() or self._open_final())
         if self.is_over:
             self.close()
         if not runner.unclaimed:
@@ -181,8 +198,8 @@ class Race:
     def tell(self, run: Run, cost: float | None) -> None:
         """A cost of None, NaN or infinity is a failed run."""
         if run._ticket not in self._runner.claimed:
-            if self._race.dispatcher.budget.is_closed:  # the race ended while the run was out
-                return
+            if any(work.dispatcher.budget.is_closed for work in (self._race, self._work)):
+                return  # its time ran out while the run was out
             raise _StrayRun("this run was told already, or its race is closed or is another")
         if not (cost is None or isinstance(cost, SupportsFloat)):
             raise InputError(f"the cost {cost!r} is not a number", "Tell a number, or None.")
@@ -191,7 +208,7 @@ class Race:
         if cost is not None and abs(cost) < MAX_MAGNITUDE:
             outcome = messages.RunOutcome("ok", float(cost), took_s, took_s)
         self._runner.answer(run._ticket, outcome)
-        self._race.collect_finished()
+        self._work.collect_finished()
 
     def result(self) -> Result:
         """The winner so far. Raises TuneError if there is none."""
@@ -211,17 +228,25 @@ class Race:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _open_final(self) -> bool:
+        """Call when the work at hand has ended. Whether there is more."""
+        if self._conclusion:
+            return False
+        self._conclusion = Conclusion(self._session, self._plan, self._race, self._race.finish())
+        if final := self._conclusion.open_final():
+            self._work, self._runner.has_waited_in_vain = final.evaluation, False
+        return final is not None
+
     def _summarise(self) -> RaceDetails:
-        race, is_interrupted = self._race, self._session.is_interrupted
-        if is_early := is_interrupted or not self.is_over:
-            # Name whom a resumed race would, if it could make no more runs.
-            race = self._plan.race(self._session.journal, ManualRunner(1))
-            race.dispatcher.active.interrupt()
+        race, cut_off = self._race, self._session.cut_off
         with self._threads.limit(limits=1):
-            details = summarise(race, race.finish(), self._plan.budget)
-        if is_early:
-            details.result.stop_reason = "interrupted" if is_interrupted else "running"
-        return details
+            if self._conclusion and self.is_over:
+                return self._conclusion.details()
+            if not self._conclusion:
+                # Name whom a resumed race would, if it could make no more runs.
+                race = self._plan.race(self._session.journal, ManualRunner(1))
+                race.dispatcher.active.interrupt()
+            return summarise(race, race.finish(), self._plan.budget, cut_off=cut_off or "running")
 
 
 def _document(
@@ -258,12 +283,21 @@ def _result(facts: RaceResult) -> Result:
     if not facts.winner:
         raise TuneError(_text(facts))
     survivors = [
-        Candidate(e.id, _objects(e.parameters), e.mean_cost, e.runs, e.chance_best)
+        Candidate(
+            e.id,
+            _objects(e.parameters),
+            e.mean_cost,
+            e.runs,
+            e.chance_best,
+            _objects(e.changes or {}),
+        )
         for e in facts.survivors
     ]
     data = as_json(facts)
-    validation = data.get("validation")
-    return Result(survivors[0], survivors, facts.runs, facts.stop_reason, validation, data, facts)
+    advice, validation = Advice(data["advice"]), data.get("validation")
+    return Result(
+        advice, survivors[0], survivors, facts.runs, facts.stop_reason, validation, data, facts
+    )
 
 
 def _objects(parameters: dict[str, Any]) -> dict[str, Any]:

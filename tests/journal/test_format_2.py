@@ -22,6 +22,7 @@ def edit(project, old, new):
 def test_it_resumes_with_a_renewed_key_and_without_a_tuning_run(project):
     edit(project, KEY, "made-up-0815-key")
     result, before = project.race("--output", "stored"), (STORED / "stored/result.json").read_text()
+    assert result["survivors"][0].pop("changes") == {"x": 2}
     assert result["survivors"] == json.loads(before)["survivors"]
     assert not [line for line in project.lines() if line.startswith("i")]
     assert project.lines("stored/journal.jsonl")[0] == '{"format":3}'

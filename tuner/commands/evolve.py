@@ -1,16 +1,17 @@
 """`tune evolve`: learn formulas, then verify the best one. If it fails, the baseline is left."""
 
+from tuner.commands.advice import about, advise_on_tests, from_judgement
 from tuner.commands.evolve_plan import make_evolve_plan
-from tuner.commands.judgement import judge
+from tuner.commands.judgement import allowed_risk, judge
 from tuner.commands.race import finish_main_race
 from tuner.commands.session import Options, Session
 from tuner.commands.summary import summarise
-from tuner.commands.validation import allowed_risk, note_too_few_tests, validate
+from tuner.commands.validation import note_too_few_tests, validate
 from tuner.engine.phase import Phase, PhaseRuns
 from tuner.methods.genetic.generations import Generations
 from tuner.methods.genetic.race import GeneticRace
 from tuner.methods.protocol import Exit
-from tuner.results.types import FormulaHistory, RaceResult, Validation
+from tuner.results.types import Advice, FormulaHistory, RaceResult, Validation
 from tuner.scenario.instances import WHOLE_DOMAIN
 from tuner.scenario.model import Scenario
 
@@ -28,46 +29,51 @@ def run_evolution(scenario: Scenario, options: Options) -> RaceResult:
         assert isinstance(race.method, GeneticRace)
         choice, generations = finish_main_race(session, plan, race), race.method.generations
         formulas = [c for c in choice.standing.survivors.tolist() if c != plan.baseline]
-        validation = None
+        validation = advice = None
         if choice.winner is not None and not session.is_interrupted:
-            holds, validation = _verify(session, race.runs, generations, choice.winner)
-            if not holds:
+            advice, validation = _verify(session, race.runs, generations, choice.winner)
+            if advice and advice.use != "winner":
                 race.bar(dict.fromkeys(generations.kept(), Exit("not_verified")))
-        details = summarise(race, race.finish(), plan.budget)
+        details = summarise(race, race.finish(), plan.budget, cut_off=session.cut_off)
         details.result.evolution = _describe(race.runs, generations, formulas)
         details.result.validation = validation
+        details.result.advice = advice or details.result.advice
         session.store(details)
         return details.result
 
 
 def _verify(
     session: Session, runs: PhaseRuns, generations: Generations, leader: int
-) -> tuple[bool, Validation | None]:
-    """Only the leader is verified: the best of many tries on the same instances would be luck."""
+) -> tuple[Advice | None, Validation | None]:
+    """Only the leader is verified: the best of many tries on the same instances would be luck.
+
+    There is no advice if it is interrupted, or if there was nothing to verify.
+    """
     scenario, baseline = session.scenario, generations.baseline
-    if not scenario.test_instances:
-        # The tuning runs are all there is, so allow for every formula that had a try on them.
-        risk = allowed_risk(scenario) / len(runs.candidates)
-        steps = range(generations.steps)
-        if leader == baseline:
-            return True, None
-        wins = judge(runs, leader, baseline, steps, risk).verdict == "wins"
-        if wins and scenario.compares_times:
-            wins = _wins_side_by_side(session, runs, leader, baseline, len(steps))
-        return wins, None
-    validation = validate(session, runs, leader, baseline, scenario.test_instances)
-    return validation is None or validation.accepted, validation
+    if scenario.test_instances:
+        validation = validate(session, runs, leader, baseline, scenario.test_instances)
+        return advise_on_tests(runs, leader, validation) if validation else None, validation
+    if leader == baseline:
+        return None, None
+    # The tuning runs are all there is, so allow for every formula that had a try on them.
+    risk, steps = allowed_risk(scenario) / len(runs.candidates), range(generations.steps)
+    advice = from_judgement(judge(runs, leader, baseline, steps, risk), runs, steps, "tuning")
+    if advice.use == "winner" and scenario.compares_times:
+        again = _time_side_by_side(session, runs, leader, baseline, len(steps))
+        if session.is_interrupted:
+            return None, None
+        judgement = judge(again, 0, 1, list(again.steps), allowed_risk(scenario))
+        advice = from_judgement(judgement, again, list(again.steps), "fresh")
+    return about(advice, runs, leader), None
 
 
-def _wins_side_by_side(
+def _time_side_by_side(
     session: Session, runs: PhaseRuns, leader: int, baseline: int, steps: int
-) -> bool:
+) -> PhaseRuns:
     """In learning, a formula's times met those that the baseline took generations earlier."""
     instances = list(dict.fromkeys(runs.stream[position][0] for position in range(steps)))
     phase = Phase("verification", instances, seeds=tuple(range(1, steps // len(instances) + 1)))
-    again = session.evaluate(runs.candidates.subset([leader, baseline]), phase)
-    risk = allowed_risk(session.scenario)
-    return session.is_interrupted or judge(again, 0, 1, list(again.steps), risk).verdict == "wins"
+    return session.evaluate(runs.candidates.subset([leader, baseline]), phase)
 
 
 def _describe(runs: PhaseRuns, generations: Generations, formulas: list[int]) -> FormulaHistory:

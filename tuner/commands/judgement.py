@@ -1,5 +1,6 @@
 """What the runs of a candidate and a baseline on shared steps prove: costs first, then failures."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 from math import isfinite
@@ -7,8 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tuner.engine.checks.answers import same_answer
+from tuner.engine.checks.constraints import excess
 from tuner.engine.phase import PhaseRuns
+from tuner.journal.records import Step
 from tuner.results.types import CostComparison, Verdict
+from tuner.scenario.model import Scenario
 from tuner.stats.arrays import Bools, Floats
 from tuner.stats.comparison import Interval, compare
 from tuner.stats.means import sign_test
@@ -21,6 +26,11 @@ class Judgement(NamedTuple):
     comparison: CostComparison | None  # None if there is nothing to compare
     fails_more: bool
     crashed_on: list[str]  # the instances on which only the candidate gave no result, by a crash
+
+
+def allowed_risk(scenario: Scenario) -> float:
+    """Of accepting a candidate that is no better. Over a half would accept a worse one."""
+    return min(round(1 - scenario.tau, 15), 0.5)
 
 
 def judge(
@@ -38,8 +48,7 @@ def judge(
     usable = ~(failed.all(axis=0) & crashed.any(axis=0))
     if not usable.any():
         return Judgement("unproven", None, fails_more=False, crashed_on=[])
-    subdomains = np.array([runs.subdomain(position) for position in positions])
-    comparison = _compare(runs, costs[:, usable], subdomains[usable].tolist(), risk)
+    comparison = _compare(runs, costs[:, usable], list(compress(positions, usable)), risk)
     alone = _alone(crashed, failed)
     # A retry hides a crash. One may be the machine's doing, so these count only when clear.
     ours, theirs = _alone(crashed | retried, failed | retried).sum(axis=1)
@@ -52,25 +61,48 @@ def judge(
     return Judgement(verdict, comparison, fails_more, crashed_on)
 
 
+def broken_constraints(
+    scenario: Scenario, steps: Sequence[Step], id: str, baseline_id: str
+) -> list[str]:
+    """Those that the candidate breaks on average."""
+    return [
+        constraint.text
+        for constraint in scenario.constraints
+        if sum(excess(constraint, step, id, baseline_id) or 0.0 for step in steps) > 0
+    ]
+
+
+def contradictions(steps: Sequence[Step], id: str, baseline_id: str) -> list[str]:
+    """The instances on which the two gave different answers."""
+    answers = [
+        (s.instance, *(s.runs[i].detail("answer") for i in (id, baseline_id))) for s in steps
+    ]
+    return [name for name, a, b in answers if a and b and not same_answer(a, b)]
+
+
 def _alone(crashed: Bools, failed: Bools) -> Bools:
     """For each side: where it crashed, while the other side gave a result."""
     return crashed & ~failed[::-1]
 
 
-def _compare(runs: PhaseRuns, costs: Floats, subdomains: list[str], risk: float) -> CostComparison:
-    """A subdomain weighs as it does in the race, however many instances it has here."""
+def _compare(runs: PhaseRuns, costs: Floats, positions: list[int], risk: float) -> CostComparison:
+    """A subdomain weighs as it does in the race, however many instances and seeds it has here."""
     scenario, sign = runs.scenario, runs.scoring.shown_sign
-    names, numbers, sizes = np.unique(subdomains, return_inverse=True, return_counts=True)
+    instances = [runs.stream[position][0] for position in positions]
+    seeds = Counter(instances)
+    sizes = Counter(instance.subdomain for instance in seeds)
     usual = sum(scenario.weights.values()) / len(scenario.weights)
-    shares = np.array([scenario.weights.get(name, usual) for name in names.tolist()])
-    weights, both_ran = (shares / sizes)[numbers], np.isfinite(costs).all(axis=0)
+    shares = np.array(
+        [scenario.weights.get(i.subdomain, usual) / sizes[i.subdomain] for i in instances]
+    )
+    weights, both_ran = shares / [seeds[i] for i in instances], np.isfinite(costs).all(axis=0)
     ours, theirs = _priced(costs, for_quantile=scenario.quantile is not None)
     seconds, penalty = scenario.limits.time_s, scenario.timeout_cost
     limit = TimeLimit(seconds, penalty) if seconds and penalty else None
     found = compare(ours, theirs, risk, scenario.quantile, weights, limit)
     ran = Pairs(ours[both_ran], theirs[both_ran], weights[both_ran], scenario.quantile)
     return CostComparison(
-        instances=len(subdomains),
+        instances=len(positions),
         cost=sign * found.cost + 0.0,
         baseline_cost=sign * found.baseline_cost + 0.0,
         difference=sign * found.difference + 0.0,
@@ -82,7 +114,7 @@ def _compare(runs: PhaseRuns, costs: Floats, subdomains: list[str], risk: float)
         p_worse=found.p_worse,
         priced_failures=int(np.isinf(costs).sum()),
         where_both_ran=[sign * cost + 0.0 for cost in ran.statistics()] if len(ran) else None,
-        is_weighted=not np.allclose(weights / weights[0], 1),
+        is_weighted=not np.allclose(shares / shares[0], 1),
     )
 
 

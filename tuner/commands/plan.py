@@ -1,11 +1,12 @@
 """Who will race, on what budget. Whatever cannot work is refused here, before any run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tuner.clock import race_clock
 from tuner.commands.first_candidates import first_candidates
+from tuner.commands.held_back import held_back, spent_on_earlier_finals, without
 from tuner.engine.live import LiveRace
 from tuner.engine.phase import Phase, PhaseRuns
 from tuner.journal.records import TUNING, Records
@@ -30,13 +31,26 @@ class Plan:
     is_sample: bool = False
     evolution: Evolution | None = None
     listed: tuple[int, ...] = ()  # the scenario's extra candidates
+    earlier_finals: Budget = field(default_factory=Budget)  # what they have spent
+
+    @property
+    def has_final(self) -> bool:
+        """A method that compares whole blocks has run its winner beside the baseline already."""
+        is_tested = self.scenario.test_instances or self.method.needs_whole_blocks
+        return self.baseline is not None and not is_tested
+
+    @property
+    def held_back(self) -> Budget:
+        listed = None if self.candidates.is_open else len(self.candidates)
+        return held_back(self.scenario, self.budget, listed) if self.has_final else Budget()
 
     @cached_property
     def shares(self) -> tuple[Budget, Budget]:
         """The budget of the main race, and of each race for one subdomain."""
+        budget = without(self.budget, self.held_back, self.earlier_finals)
         if not self.scenario.specialise or self.evolution:
-            return self.budget, Budget(runs=0)
-        return _scaled(self.budget, 0.5), _scaled(self.budget, 0.5 / len(self.scenario.weights))
+            return budget, Budget(runs=0)
+        return _scaled(budget, 0.5), _scaled(budget, 0.5 / len(self.scenario.weights))
 
     def race(
         self,
@@ -119,6 +133,7 @@ def make_plan(scenario: Scenario, records: Records, brute_factor: float | None =
     budget = replace(budget, runs=budget.runs_for(len(candidates)), runs_per_candidate=None)
     listed = tuple(n for n in map(candidates.find, scenario.candidates) if n is not None)
     plan = Plan(scenario, method, candidates, baseline, budget, is_sample, listed=listed)
+    plan = replace(plan, earlier_finals=spent_on_earlier_finals(scenario, records))
     _refuse_small_budget(plan, records)
     return plan
 
@@ -148,7 +163,7 @@ def _refuse_small_budget(plan: Plan, records: Records) -> None:
     missing = count * steps - reused
     needed = missing + len(records.runs_of(TUNING)) if missing else 0
     if runs < needed and not (records.runs and _knows_all(plan, records)):
-        needed *= 2 if scenario.specialise else 1
+        needed = needed * (2 if scenario.specialise else 1) + (plan.earlier_finals.runs or 0)
         problem = (
             f"{method.name} needs {needed} runs before it can compare its {count} candidates "
             f"on {steps} instances, but the budget is {plan.budget.runs}"

@@ -46,9 +46,8 @@ class ProgressMeter:
     def _share_done(self) -> float:
         if isinstance(self._work, LiveRace):
             return self._budget.share_spent()
-        return len(self._runs.table()) / (
-            len(self._runs.candidates) * (self._runs.phase.steps or 1)
-        )
+        planned = len(self._runs.candidates) * (self._runs.phase.steps or 1)
+        return max(len(self._runs.table()) / planned, self._budget.share_spent())
 
 
 def now_and_then(interval_s: float, look: Callable[[], None]) -> Callable[[], None]:

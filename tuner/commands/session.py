@@ -14,10 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from tuner import __version__
 from tuner.clock import race_clock
+from tuner.commands.held_back import terms
 from tuner.commands.progress import ProgressMeter, now_and_then
 from tuner.engine.evaluation import Evaluation
 from tuner.engine.live import LiveRace
-from tuner.engine.phase import Phase, PhaseRuns
+from tuner.engine.phase import Phase, PhaseRuns, depends_on_speed
 from tuner.journal.changes import FileWatch, refuse_changes
 from tuner.journal.fingerprint import fingerprint
 from tuner.journal.records import TEST
@@ -25,7 +26,7 @@ from tuner.journal.solver_files import SolverFiles
 from tuner.journal.writer import Journal
 from tuner.results.exports import write_files
 from tuner.results.folder import refuse_foreign_files, set_aside
-from tuner.results.types import Progress, RaceDetails, as_json
+from tuner.results.types import Progress, RaceDetails, StopReason, as_json
 from tuner.runners.choose import open_runner
 from tuner.runners.protocol import Runner
 from tuner.runners.suspect import is_suspect
@@ -71,6 +72,10 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
+    @property
+    def cut_off(self) -> StopReason | None:
+        return "interrupted" if self.is_interrupted else None
+
     def begin(self, method: str, runner: Runner | None = None, **flags: object) -> None:
         """Call once the plan is known to be sound. With a `runner`, the caller handles signals.
 
@@ -89,6 +94,7 @@ class Session:
             "version": __version__,
             "method": method,
             "workers": self.scenario.workers,
+            "terms": terms(self.scenario),
             "scenario_file": file and str(file),
             "scenario": file and without_secrets(read_text(file)),
             "config": self.scenario.config and without_secrets(read_text(self.scenario.config)),
@@ -120,18 +126,17 @@ class Session:
 
     def evaluate(self, candidates: CandidateSet, phase: Phase) -> PhaseRuns:
         """Run these candidates on the phase's instances. If interrupted, some runs are missing."""
-        solver = self.scenario.solver
-        # What a solver finds within a time limit depends on the machine's speed as well.
-        is_cut_by_time = "time_limit" in solver.placeholders or solver.on_timeout == "last_cost"
-        phase = replace(phase, side_by_side=self.scenario.compares_times or is_cut_by_time)
-        runs = PhaseRuns(self.scenario, self.journal, candidates, phase)
-        self.complete(Evaluation(runs, self.runner))
-        return runs
+        evaluation = self.evaluation(candidates, phase)
+        self.complete(evaluation)
+        return evaluation.runs
+
+    def evaluation(self, candidates: CandidateSet, phase: Phase) -> Evaluation:
+        """The same work, not yet begun."""
+        phase = replace(phase, side_by_side=depends_on_speed(self.scenario))
+        return Evaluation(PhaseRuns(self.scenario, self.journal, candidates, phase), self.runner)
 
     def store(self, details: RaceDetails) -> None:
         """Put a race's result in the journal, and write the folder's files from there."""
-        if self.is_interrupted:
-            details.result.stop_reason = "interrupted"
         if folder := self.options.folder:
             record = as_json(details)
             if json.dumps(record) != json.dumps(self.journal.records.race):

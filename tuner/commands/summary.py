@@ -1,24 +1,38 @@
 """Describe a race, and the choice that it has come to."""
 
+from collections.abc import Sequence
 from math import isclose
 
 import numpy as np
 from msgspec.structs import asdict
 
+from tuner.commands.advice import about
 from tuner.commands.failures import describe_failures, first_failure, has_only_failed
+from tuner.commands.held_back import spent
 from tuner.engine.live import LiveRace
 from tuner.engine.winner import Choice
+from tuner.journal.records import FINAL
 from tuner.methods.protocol import Standing
 from tuner.report import words
 from tuner.results import types
+from tuner.results.advice import without_runs
 from tuner.results.types import Allowance, BestMean, RaceDetails, RaceResult, Spending, StopReason
 from tuner.runners.protocol import Job
 from tuner.runners.shell_line import shell_line
 from tuner.scenario.model import Budget
 
 
-def summarise(race: LiveRace, choice: Choice, budget: Budget) -> RaceDetails:
-    """`budget` is the whole command's, of which the race may have had a share."""
+def summarise(
+    race: LiveRace,
+    choice: Choice,
+    budget: Budget,
+    others: Sequence[LiveRace] = (),
+    cut_off: StopReason | None = None,
+) -> RaceDetails:
+    """`budget` is the whole command's, which the race shares with the `others` and the final.
+
+    `cut_off` is why the command has not come to its end.
+    """
     runs, scenario, standing = race.runs, race.runs.scenario, choice.standing
     ids, space = runs.candidates.ids, runs.candidates.space
     survivors, command = [], None
@@ -32,11 +46,12 @@ def summarise(race: LiveRace, choice: Choice, budget: Budget) -> RaceDetails:
         job = Job(ids[winner], runs.candidates.candidates[winner], *runs.stream[next(working, 0)])
         command = shell_line(scenario, job)
     steps = [step for step in runs.steps.values() if step.runs]
+    used = _spending(budget, [race, *others])
     result = RaceResult(
         format=types.RESULT_FORMAT,
         method=race.spec.name,
-        stop_reason=_stop_reason(race, standing),
-        runs=race.dispatcher.budget.finished_runs,
+        stop_reason=cut_off or _stop_reason(race, standing),
+        runs=int(used.runs.used),
         winner=survivors[0] if survivors else None,
         survivors=survivors,
         tie=[entry.id for entry in survivors[: standing.tied] if standing.tied > 1],
@@ -50,7 +65,7 @@ def summarise(race: LiveRace, choice: Choice, budget: Budget) -> RaceDetails:
         confidence=scenario.confidence,
         seed=scenario.seed,
         cost=runs.cost_kind,
-        budget=spending(budget, [race]),
+        budget=used,
         failures=describe_failures(runs),
         wrong_answers=list(race.answers.wrong.values()),
         barred={
@@ -60,6 +75,9 @@ def summarise(race: LiveRace, choice: Choice, budget: Budget) -> RaceDetails:
         },
         first_failure=first_failure(runs),
     )
+    result.advice = without_runs(result, race.baseline is not None)
+    if winner is not None:
+        result.advice = about(result.advice, runs, winner)
     table_steps = range(result.steps if race.spec.runs_all_alike and survivors else 0)
     return RaceDetails(
         format=types.DETAILS_FORMAT,
@@ -75,18 +93,20 @@ def summarise(race: LiveRace, choice: Choice, budget: Budget) -> RaceDetails:
     )
 
 
-def spending(budget: Budget, races: list[LiveRace]) -> Spending:
-    """What the races have together used of the budget."""
+def _spending(budget: Budget, races: list[LiveRace]) -> Spending:
+    """What the races and the finals have together used of the budget."""
 
     def allowance(limit: float | None, used: float) -> Allowance:
         used = round(used, 3)
         return Allowance(limit, used, limit and max(round(limit - used, 3), 0))
 
-    trackers = [race.dispatcher.budget for race in races]
+    main = races[0].runs
+    phases = [*(race.runs.records() for race in races), main.journal.records.runs_of(FINAL)]
+    parts = [spent(main.scenario, runs) for runs in phases]
     return Spending(
-        allowance(budget.runs, sum(each.finished_runs for each in trackers)),
-        allowance(budget.solver_time_s, sum(each.solver_time_s for each in trackers)),
-        allowance(budget.wall_time_s, sum(each.last_end_s for each in trackers)),
+        allowance(budget.runs, sum(map(len, phases))),
+        allowance(budget.solver_time_s, sum(each.solver_time_s or 0 for each in parts)),
+        allowance(budget.wall_time_s, sum(each.wall_time_s or 0 for each in parts)),
     )
 
 

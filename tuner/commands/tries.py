@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from tuner.journal.records import TEST, Records, is_race
+from tuner.journal.records import FINAL, TEST, Records, is_race
 from tuner.scenario.instances import Instance
 
 
@@ -41,6 +41,17 @@ def count_tries(
     if id in commands:
         groups.append([each for each in order if commands.get(each) == commands[id]])
     return min((_of_group(group, order) for group in groups), key=lambda tries: tries.share_of(1))
+
+
+def count_finals(records: Records, id: str, baseline_id: str) -> Tries:
+    """Each winner that has had a final is a try, and so is each later addition to its runs."""
+    tries: dict[tuple[str, str | None], None] = {}
+    for number, run in enumerate(records.runs):
+        if records.steps[run.step].phase == FINAL and run.candidate != baseline_id:
+            start = records.starts[bisect_right(records.runs_before, number) - 1]
+            tries[run.candidate, start.get("terms")] = None
+    earlier = max((n for n, (each, _) in enumerate(tries) if each == id), default=len(tries))
+    return Tries(earlier, earlier + 1)
 
 
 def _of_group(ids: Sequence[str], order: list[str]) -> Tries:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tuner.commands.advice import advise_on_tests
 from tuner.commands.session import Options, Session
 from tuner.commands.validation import validate
 from tuner.engine.phase import Phase, PhaseRuns
@@ -67,6 +68,7 @@ def run_validation(
             validation=done[0] if done else None,
             validations=done,
             journal_folder=os.path.relpath(folder, output),
+            advice=advise_on_tests(tuning, chosen[0], done[0]) if done else None,
         )
         content, place = as_json(result), os.path.relpath(output, folder)
         session.journal.append({"validate": content, "output": place})

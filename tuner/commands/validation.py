@@ -6,16 +6,19 @@ from math import inf, isfinite
 
 import numpy as np
 
-from tuner.commands.judgement import Judgement, judge
+from tuner.commands.judgement import (
+    Judgement,
+    allowed_risk,
+    broken_constraints,
+    contradictions,
+    judge,
+)
 from tuner.commands.session import Session
 from tuner.commands.tries import Tries, count_tries
-from tuner.engine.checks.answers import same_answer
-from tuner.engine.checks.constraints import excess
 from tuner.engine.phase import Phase, PhaseRuns
 from tuner.journal.records import TEST
 from tuner.results.types import CostComparison, SubdomainTest, Validation, Verdict
 from tuner.scenario.instances import WHOLE_DOMAIN, Instance
-from tuner.scenario.model import Scenario
 from tuner.stats import generalization as wah
 from tuner.stats.arrays import Floats
 from tuner.stats.comparison import fewest_pairs
@@ -83,11 +86,6 @@ def validate(
     )
 
 
-def allowed_risk(scenario: Scenario) -> float:
-    """Of accepting a candidate that is no better. Over a half would accept a worse one."""
-    return min(round(1 - scenario.tau, 15), 0.5)
-
-
 def note_too_few_tests(session: Session) -> None:
     """Said before the budget is spent."""
     scenario = session.scenario
@@ -139,7 +137,6 @@ def _describe(
     """`costs` has a row for the candidate and one for the baseline, on one subdomain."""
     scenario, sign = test.scenario, test.scoring.shown_sign
     steps, ids = [test.steps[p] for p in positions], [test.candidates.ids[n] for n in (0, -1)]
-    answers = {step.instance: [step.runs[id].detail("answer") for id in ids] for step in steps}
     failures = [sum(step.runs[id].cost is None for step in steps) for id in ids]
     retries = [sum(id in s.retried and s.runs[id].cost is not None for s in steps) for id in ids]
     statuses = [[step.runs[id].status for id in ids] for step in steps]
@@ -157,14 +154,8 @@ def _describe(
         one_distribution=bool(normality[1] >= wah.SIGNIFICANCE) if normality else None,
         lilliefors={"distance": normality[0], "p": normality[1]} if normality else None,
         measure="ratio" if scale is None else "difference",
-        contradictions=[
-            name for name, (a, b) in answers.items() if a and b and not same_answer(a, b)
-        ],
-        broken_constraints=[
-            constraint.text
-            for constraint in scenario.constraints
-            if sum(excess(constraint, step, *ids) or 0.0 for step in steps) > 0
-        ],
+        contradictions=contradictions(steps, *ids),
+        broken_constraints=broken_constraints(scenario, steps, *ids),
         failures=failures[0],
         mean_cost=means[0],
         baseline_failures=failures[1],

@@ -38,3 +38,8 @@ class Evaluation:
         elif len(done[1]) < len(self.runs.candidates):  # out of budget, or interrupted
             self._blocks = iter(())
         return True
+
+    def collect_finished(self) -> None:
+        """Store the runs that have ended, and start the next."""
+        self.dispatcher.collect_finished()
+        self.dispatcher.start_runs()

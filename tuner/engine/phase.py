@@ -9,7 +9,7 @@ from math import inf, isfinite
 import numpy as np
 
 from tuner.journal.fingerprint import digest, stamp
-from tuner.journal.records import TEST, Records, RunRecord, Step
+from tuner.journal.records import FINAL, TEST, Records, RunRecord, Step
 from tuner.journal.writer import Journal
 from tuner.methods.protocol import Standing
 from tuner.results.exports import write_log
@@ -40,6 +40,7 @@ class Phase:
     reuses: tuple[str, ...] = ()  # phases whose runs on these instances count here too, for free
     one_pass: bool = True  # else instances come round again, with fresh seeds
     seeds: tuple[int, ...] = ()  # if given, one pass with each, in place of the stream's seeds
+    given: tuple[tuple[str, int], ...] = ()  # if any, just these instances with these seeds
     raises_effort: bool = False  # else every run has the highest
     most_retries: float = inf  # of crashed runs, each of which gets one
     keeps_output: bool = False  # of successful runs too
@@ -49,6 +50,8 @@ class Phase:
     @property
     def steps(self) -> int | None:
         """None if they never run out."""
+        if self.given:
+            return len(self.given)
         return len(self.instances) * max(len(self.seeds), 1) if self.one_pass else None
 
     def stored_steps(self, records: Records) -> list[Step]:
@@ -64,11 +67,11 @@ class PhaseRuns:
     ) -> None:
         self.scenario, self.journal, self.candidates = scenario, journal, candidates
         self.phase, self.scoring = phase, Scoring.of(scenario)
-        self._is_test = phase.name == TEST
+        self._is_test = phase.name in (FINAL, TEST)
         self.instances = {instance.name: instance for instance in phase.instances}
         records = journal.records
         stored = phase.stored_steps(records)
-        given = [(i.name, seed) for seed in phase.seeds for i in phase.instances]
+        given = phase.given or [(i.name, seed) for seed in phase.seeds for i in phase.instances]
         self.stream = Stream(
             phase.instances,
             scenario.seed,
@@ -214,7 +217,10 @@ class PhaseRuns:
         texts = {name: str(value) for name, value in values.items()}
         is_baseline = values == self.scenario.baseline
         parameters = {name: _plain(value) for name, value in values.items()}
-        return NamedCandidate(self.candidates.ids[candidate], parameters, texts, is_baseline)
+        changes = {name: _plain(value) for name, value in self.scenario.changes(values).items()}
+        changes |= dict.fromkeys(self.scenario.left_out(values))
+        id = self.candidates.ids[candidate]
+        return NamedCandidate(id, parameters, texts, is_baseline, changes=changes)
 
     def _may_join(self, step: Step) -> bool:
         """One that was torn again may be longer than any start, so a race finishes it."""
@@ -246,6 +252,22 @@ class PhaseRuns:
                     "sha256": path and digest(path),
                 }
             )
+
+
+def depends_on_speed(scenario: Scenario) -> bool:
+    """Times do, and so does what a solver finds within a time limit."""
+    solver = scenario.solver
+    is_cut_by_time = "time_limit" in solver.placeholders or solver.on_timeout == "last_cost"
+    return scenario.compares_times or is_cut_by_time
+
+
+def repeats_exactly(scenario: Scenario) -> bool:
+    """Whether a second run on an instance could tell nothing new."""
+    return scenario.deterministic and not depends_on_speed(scenario)
+
+
+def highest_effort(scenario: Scenario) -> str | None:
+    return scenario.effort.values[-1] if scenario.effort else None
 
 
 def _missing(step: Step, ids: list[str]) -> int:

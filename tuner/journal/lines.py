@@ -62,6 +62,7 @@ class _Start(TypedDict):
     scenario: str | None
     config: NotRequired[str | None]
     overrides: dict[str, str]
+    terms: NotRequired[str]
     settings: _Settings
     flags: dict[str, str | None]
     code: dict[str, str]

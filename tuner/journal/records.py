@@ -18,7 +18,7 @@ from tuner.secrecy import could_be_key, hide_values, is_key
 
 FORMAT = 3  # each earlier format has only some of these lines
 FILE_NAME = "journal.jsonl"
-TUNING, TEST = "tuning", "test"  # other phases are the races for single subdomains
+TUNING, FINAL, TEST = "tuning", "final", "test"  # there are other phases, such as a subdomain's
 _LINES_AT_ONCE = 20_000
 
 

@@ -12,7 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tuner.journal.records import TEST, TUNING
+from tuner.journal.records import FINAL, TEST, TUNING
 from tuner.printable import printable
 from tuner.report import formats
 from tuner.report.background import BackgroundStream
@@ -99,7 +99,11 @@ def _is_also_stdout(descriptor: int) -> bool:
 
 
 def _title(progress: Progress) -> str:
-    titles = {TUNING: f"Racing ({progress.method})", TEST: "Validating on unseen instances"}
+    titles = {
+        TUNING: f"Racing ({progress.method})",
+        FINAL: "Final against the baseline",
+        TEST: "Validating on unseen instances",
+    }
     return printable(titles.get(progress.phase, f"Racing on {progress.phase}"))
 
 

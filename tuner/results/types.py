@@ -17,6 +17,13 @@ from tuner.space.parameter import Range
 RESULT_FORMAT, DETAILS_FORMAT = 1, 2
 StopReason = protocol.StopReason | Literal["interrupted", "all_failed", "all_barred", "running"]
 Verdict = Literal["wins", "loses", "unproven"]
+Use = Literal["winner", "baseline", "undecided"]
+Basis = Literal["test", "unseen", "fresh", "tuning"]
+AdviceReason = (
+    Literal["better", "better_on_all", "baseline_ruled_out", "baseline_won", "worse", "unproven"]
+    | Literal["fails_more", "breaks_constraint", "contradicts", "too_few_runs", "cut_short"]
+    | Literal["no_baseline", "no_winner", "unfinished"]
+)
 
 
 class Facts(Struct, omit_defaults=True):
@@ -28,7 +35,11 @@ def as_json(facts: Facts) -> dict[str, Any]:
     return to_builtins(facts, enc_hook=lambda x: x.item() if isinstance(x, np.generic) else str(x))
 
 
-class NamedCandidate(Facts):
+class _Settings(Facts, kw_only=True):
+    changes: dict[str, Any] | None = None  # from the baseline; a value of None is not passed
+
+
+class NamedCandidate(_Settings):
     id: str
     parameters: dict[str, Any]
     as_typed: dict[str, str]
@@ -183,6 +194,24 @@ class Validation(Facts):
     tried: int | None = None  # the candidates that `tau` allows for
 
 
+class Advice(Facts):
+    """What to use. The figures are the `candidate`'s against the baseline's."""
+
+    use: Use
+    ratio: float | None
+    interval: list[float | None] | None
+    difference: float | None
+    difference_interval: list[float | None] | None
+    runs: int  # of each side
+    reason: AdviceReason
+    basis: Basis | None = None  # which runs they are
+    instances: int = 0
+    comparison: CostComparison | None = None
+    candidate: str | None = None  # the winner, unless the baseline has taken its place
+    flags: list[str] | None = None  # its changes, as the solver gets them
+    baseline_is_defaults: bool = False
+
+
 class Specialist(Facts):
     """The winner of one subdomain's own race."""
 
@@ -202,8 +231,9 @@ class FormulaHistory(Facts):
     generations: list[Generation]
 
 
-class RaceResult(Facts):
+class RaceResult(Facts, kw_only=True):
     format: int
+    advice: Advice | None = None  # missing from results of earlier releases
     method: str
     stop_reason: StopReason
     runs: int
@@ -260,6 +290,7 @@ class ValidateResult(Facts):
     validation: Validation | None
     validations: list[Validation]
     journal_folder: str  # from the output folder
+    advice: Advice | None = None  # on the first candidate
 
 
 class Progress(Facts):
