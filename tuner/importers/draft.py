@@ -43,6 +43,7 @@ class Definition:
     step: float | None = None
     is_ordinal: bool = False
     when: Line | None = None
+    default: str | None = None
     spellings: dict[str, str] = field(default_factory=dict)  # irace's listed values, and ours
 
     def require(self, condition: Line) -> None:
@@ -70,8 +71,11 @@ class Definition:
         """Its keys in a scenario."""
         keys: dict[str, Any] = {"values": self.values or [self.only_value]}
         if self.ends and self.only_value is None:
-            keys = {"range": list(self.ends)}
+            is_whole = self.integer and all(end % 1 == 0 for end in self.ends)
+            keys = {"range": [int(end) if is_whole else end for end in self.ends]}
             keys |= {key: x for key in ("integer", "log", "step") if (x := getattr(self, key))}
+        if self.default is not None:
+            keys["default"] = self.default
         return keys | {"flag": self.flag} | ({"when": self.when.text} if self.when else {})
 
 
@@ -84,7 +88,7 @@ class Draft:
     solver: dict[str, Any] = field(default_factory=dict)
     parameters: dict[str, Definition] = field(default_factory=dict)  # by their original names
     forbidden: list[Line] = field(default_factory=list)
-    candidates: list[dict[str, str]] = field(default_factory=list)  # the first is the baseline
+    candidates: list[dict[str, str]] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)  # all other keys
     instance_words: set[str] = field(default_factory=set)  # all that the solver gets for them
     _notes: dict[tuple[str, int, str], None] = field(default_factory=dict)
@@ -105,6 +109,11 @@ class Draft:
         if name not in self.parameters:
             raise at.error(f"'{name}' is not a parameter", suggest(name, self.parameters))
         return self.parameters[name]
+
+    @property
+    def has_defaults(self) -> bool:
+        """Then they are the baseline. Otherwise the first candidate is."""
+        return any(definition.default is not None for definition in self.parameters.values())
 
     def checked_space(self) -> Space:
         """Made by the scenario's own readers, which blame the lines that it came from."""

@@ -13,6 +13,7 @@ from tuner.importers.r_syntax import Term, names_in, parse_term, parse_terms
 from tuner.importers.r_values import Span, span
 from tuner.scenario.node import Node
 from tuner.scenario.template import shell_words
+from tuner.space.values import typed
 
 PARAMETER_LINE = re.compile(r'([\w.]+)\s+"([^"]*)"\s+([cCoO]|[iIrR](?:,log)?)\s*\(([^|]*)\)')
 MAX_STEPS = 1000  # beyond this, our own rounding is about as coarse as irace's
@@ -125,6 +126,10 @@ def _read_line(
     else:
         definition.log = kind.endswith("log")
         bounds[name] = _bounds(domain, at)
+        ends = [typed(end.strip(' "')).data for end in domain.split(",")]
+        if definition.integer and list(map(type, ends)) == [int, int]:
+            definition.ends = ends[0], ends[1]  # R's numbers would lose digits of 64 bits
+            del bounds[name]
     draft.define(name, definition)
 
 

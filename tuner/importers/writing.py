@@ -32,13 +32,14 @@ def scenario_text(draft: Draft, origin: str) -> str:
     heading = [f"Imported from {origin}: {path_from(draft.folder, draft.source)}"]
     if notes := draft.note_lines():
         heading += ["Changed, or not carried over:", *(f"  {note}" for note in notes)]
+    baselines = 0 if draft.has_defaults else min(len(draft.candidates), 1)
     parts = [
         [f"# {_printable(line)}" for line in heading],
         _block("solver", solver | {k: v for k, v in draft.solver.items() if k != "command"}),
         _block("parameters", parameters),
         _block("forbidden", [rule.text for rule in draft.forbidden]),
-        _entry("baseline", draft.candidates[0]) if draft.candidates else [],
-        _block("candidates", draft.candidates[1:]),
+        _entry("baseline", draft.candidates[0]) if baselines else [],
+        _block("candidates", draft.candidates[baselines:]),
         [line for key, value in draft.settings.items() for line in _entry(key, value)],
     ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
