@@ -16,6 +16,7 @@ parameters:
   temperature: {values: [1, 3, 10, 30], when: accept == "metropolis"}
   cooling: {values: [0.99, 0.999, 0.9999], when: accept == "metropolis"}
   # A continuous one: {range: [0.1, 100], log: true}
+  # Add `default: 30` for the solver's own value. Defaults are the baseline if there is none.
 
 # The settings to beat. With test instances, tune says whether the winner really does.
 baseline: {start: random, reach: 40, accept: metropolis, temperature: 30, cooling: 0.999}

@@ -196,6 +196,12 @@ def test_cadical_baseline_is_its_defaults(preset):
     assert re.findall(r"--(\w+)=.*different from default", solver.run("easy").output) == ["seed"]
 
 
+def test_cadical_defaults_are_those_of_its_manual(preset):
+    manual = subprocess.run(["cadical", "--help"], capture_output=True, text=True).stdout
+    defaults = dict(re.findall(r"^ +--(\w+)=.*\[(\S+)\]$", manual, re.MULTILINE))
+    assert preset("cadical").scenario.space.defaults.items() <= defaults.items()
+
+
 def test_pyvrp_is_given_its_own_defaults_and_no_word_for_a_switch():
     assert pyvrp_adapter.solve_params({}) == pyvrp.SolveParams()
     assert pyvrp_adapter.solve_params({"num_neighbours": 5}).neighbourhood.num_neighbours == 5

@@ -41,7 +41,7 @@ def test_what_the_baseline_leaves_out_is_not_passed_until_it_is_changed():
     assert passed(plan, NAN, 0.75) == {"y": "0.75"}
 
 
-@pytest.mark.parametrize("default", [-1, 0, "auto", None])
+@pytest.mark.parametrize("default", [-1, 0, "auto"])
 def test_a_default_beside_the_axis_is_a_choice_of_its_own(default):
     plan = plan_of({"n": {"range": [1, 100], "log": True, "default": default}, "x": REAL})
     assert plan.candidates.optional.tolist() == [True, True]

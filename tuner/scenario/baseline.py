@@ -1,5 +1,6 @@
 """Read `baseline`, and place it and the parameters' defaults in the space."""
 
+from collections.abc import Container
 from dataclasses import replace
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ from tuner.scenario.shell import script_positions
 from tuner.scenario.solver import Solver
 from tuner.scenario.table import Table
 from tuner.scenario.template import is_option, placeholders
+from tuner.space.parameter import Parameter
 from tuner.space.space import Space
 from tuner.space.values import Candidate
 
@@ -21,10 +23,13 @@ def with_baseline(
     if solver.table:
         return space.around(_column(node, space, solver.table) if node else None)
     if node and not node.is_mapping and node.choice(("defaults", "default", "none")) == "none":
-        return _passing_defaults(space, set(space.by_name)).around(None)
+        return _for_solver(space, solver, space.by_name).around(None)
+    if not node and not space.defaults:
+        return space
+    needed = _needed(space, solver)
     # Only in {params} does a default that is left out surely mean the same as one that is passed.
-    named = solver.placeholders if node and solver.command else set(space.by_name)
-    space, needed = _passing_defaults(space, named), _needed(solver)
+    passed = solver.placeholders | needed if node and solver.command else space.by_name
+    space = _for_solver(space, solver, passed)
     if node is None:
         parameters = keys.get("parameters") or config["parameters"]
         return space.around(_defaults(space, needed, parameters), needed)
@@ -43,14 +48,19 @@ def _column(node: Node, space: Space, table: Table) -> Candidate:
     return table.candidates[table.candidates.index(candidate)]
 
 
-def _passing_defaults(space: Space, names: set[str]) -> Space:
-    parameters = [replace(p, passes_default=p.name in names) for p in space.parameters]
+def _for_solver(space: Space, solver: Solver, passed: Container[str]) -> Space:
+    """The defaults of the `passed` are spelled out. To a command, `default: null` is no value."""
+    parameters = []
+    for p in space.parameters:
+        is_null = p.default is not None and p.default.data is None and p.default not in p.values
+        default = None if is_null and solver.command else p.default
+        parameters.append(replace(p, default=default, passes_default=p.name in passed))
     return Space(parameters, space.forbidden)
 
 
 def _defaults(space: Space, needed: set[str], node: Node) -> Candidate | None:
-    """The baseline that the defaults make; None without any, or if a needed one is missing."""
-    if all(p.default is None for p in space.parameters) or needed & space.left_to_solver({}):
+    """The baseline that the defaults make; None if a needed one is missing."""
+    if needed & space.left_to_solver({}):
         return None
     defaults = space.without_inactive({})
     for rule in space.forbidden:
@@ -61,9 +71,11 @@ def _defaults(space: Space, needed: set[str], node: Node) -> Candidate | None:
     return defaults
 
 
-def _needed(solver: Solver) -> set[str]:
-    """The placeholders that cannot be left out alone: other words would shift, or go with them."""
-    needed: set[str] = set()
+def _needed(space: Space, solver: Solver) -> set[str]:
+    """The names that cannot be left out alone: other words would shift, or go with them."""
+    named = solver.placeholders
+    in_params = (p for p in space.parameters if p.name not in named)
+    needed = {p.name for p in in_params if _is_positional(p, p.flag or solver.flag)}
     scripts = script_positions(solver.command)
     for position, (previous, word) in enumerate(pairwise(("", *solver.command))):
         names = placeholders(word)
@@ -75,3 +87,10 @@ def _needed(solver: Solver) -> set[str]:
         if len(names) > 1:
             needed |= names
     return needed
+
+
+def _is_positional(parameter: Parameter, flag: str) -> bool:
+    """Its flag is the bare value, which does not name itself as -no-elim or mode=fast do."""
+    words = [value for value in parameter.values if value.number is None]
+    names_itself = any(word[:1] in ("-", "+", "") or "=" in word for word in words)
+    return flag.strip() == "{value}" and not names_itself

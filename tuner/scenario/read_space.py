@@ -3,28 +3,23 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from decimal import Decimal
 from graphlib import CycleError
-
-import numpy as np
 
 from tuner.errors import suggest
 from tuner.formula.parser import is_variable_name
 from tuner.scenario import number_marks
-from tuner.scenario.node import Node, refuse_doubtful_points
+from tuner.scenario.node import SWITCHES, Node, refuse_doubtful_points
+from tuner.scenario.ranges import listed_values, read_range
 from tuner.scenario.template import split_words
 from tuner.scenario.text_files import folded
 from tuner.scenario.value_lists import read_values
 from tuner.space.expression import Expression, parse_expression
 from tuner.space.parameter import Parameter
-from tuner.space.range import Range
-from tuner.space.space import MAX_LISTED, Space
-from tuner.space.values import Candidate, Value, from_python, typed
+from tuner.space.space import Space
+from tuner.space.values import Candidate, Value, typed
 
 MAX_PARAMETERS = 1000
-MAX_LISTED_INTEGERS = 32  # a shorter integer range is simply a list of its values
 
-_LARGEST_WHOLE = 2**64
 _KEYS = ("values", "range", "formula", "log", "integer", "steps", "step", "when", "flag", "default")
 _NAME = re.compile(r"[^\s{}\"'\0]+")
 
@@ -62,7 +57,7 @@ def read_parameters(node: Node | None) -> Space:
 def read_expression(node: Node, parameters: Iterable[Parameter]) -> Expression:
     text, by_name = node.text(), {parameter.name: parameter for parameter in parameters}
     with node.blamed():
-        expression = parse_expression(text, {name: p.values for name, p in by_name.items()})
+        expression = parse_expression(text, {name: p.named_values for name, p in by_name.items()})
     if not expression.names:
         remedy = "Write it like: width > 0.5, with no decimal comma and no thousands mark."
         raise node.error("the condition names no parameter", remedy)
@@ -71,7 +66,7 @@ def read_expression(node: Node, parameters: Iterable[Parameter]) -> Expression:
 
 
 def read_candidate(node: Node, space: Space) -> Candidate:
-    """Values need not be on the grid, and parameters that are left out are not passed."""
+    """Values need not be on the grid. What is left out is at its default, or is not passed."""
     given = {}
     for name, entry in node.entries().items():
         if name not in space.by_name:
@@ -81,7 +76,10 @@ def read_candidate(node: Node, space: Space) -> Candidate:
     candidate = space.without_inactive(given)
     for rule in space.forbidden:
         if rule.holds(space.effective(candidate)):
-            raise node.error(f"this is forbidden by `{rule.text}`", "Change it, or the rule.")
+            unset = [name for name in rule.names if name in space.defaults.keys() - given.keys()]
+            cause = f", with the default of {unset[0]}" if unset else ""
+            problem = f"this is forbidden by `{rule.text}`{cause}"
+            raise node.error(problem, "Change it, or the rule.")
     return candidate
 
 
@@ -89,11 +87,28 @@ def _with_default(parameter: Parameter, node: Node) -> Parameter:
     """Unlike for other keys, `null` is a value here: many a function's default is None."""
     for key, entry in node.entries().items() if node.is_mapping else ():
         if key.lower() == "default" and entry.content is not None:
-            return replace(parameter, default=_value(entry, parameter, is_default=True))
+            return replace(parameter, default=_default(entry, parameter))
     return parameter
 
 
-def _value(node: Node, parameter: Parameter, is_default: bool = False) -> Value:
+def _default(node: Node, parameter: Parameter) -> Value:
+    """Any value will do. One of the parameter's own in another spelling takes the parameter's."""
+    value, span = node.value(), parameter.range
+    if value not in parameter.values:
+        listed = {SWITCHES.get(own.lower()): own for own in parameter.values}
+        is_switch = len(parameter.values) == 2 and listed.keys() == {True, False}
+        if is_switch and value.lower() in SWITCHES:
+            return listed[node.switch()]
+        if parameter.is_ordered and isinstance(value.data, str) and not parameter.variables:
+            number = typed(value.replace("_", ""))  # also one in quotes
+            node = node if number.number is None else replace(node, content=number)
+    default = _value(node, parameter, takes_words=True)
+    if span and span.integer and span.low < (default.number or span.low) < span.high:
+        node.integer()
+    return default
+
+
+def _value(node: Node, parameter: Parameter, takes_words: bool = False) -> Value:
     text, value = node.text(), node.value()
     if parameter.variables:
         with node.blamed():
@@ -101,10 +116,11 @@ def _value(node: Node, parameter: Parameter, is_default: bool = False) -> Value:
     if parameter.is_ordered and value not in (*parameter.values, parameter.default):
         if number_marks.is_marked(text):
             node.number()  # refuses it
-        if parameter.range and isinstance(value.data, str):
+        if parameter.range and isinstance(value.data, str) and typed(text).number is not None:
             value = typed(text)  # a number in quotes
-        if parameter.range and value.number is None and not is_default:
-            raise node.error(f"'{value}' is not a number", "Give a number, or leave it out.")
+        if parameter.range and value.number is None and not takes_words:
+            remedy = "Give a number, or leave it out. The solver's own value goes in `default`."
+            raise node.error(f"'{value}' is not a number", remedy)
         # 2.000 is doubtful only where two thousand would be a likely value.
         large = number_marks.as_thousands(text)
         if large and abs(large) <= 10 * parameter.magnitude:
@@ -135,8 +151,8 @@ def _parameter(name: str, node: Node, keys: dict[str, Node]) -> Parameter:
         raise node.error("give either values or a range or a formula", remedy)
     flag = read_flag(keys["flag"]) if "flag" in keys else None
     if "range" in keys:
-        span = _range(keys)
-        values = _range_values(span, keys)
+        span = read_range(keys)
+        values = listed_values(span, keys)
         return Parameter(name, values, None if values else span, flag=flag)
     for key in ("log", "integer", "steps", "step"):
         if key in keys:
@@ -163,52 +179,3 @@ def read_flag(node: Node) -> str:
         raise node.error("the flag has no {value}", "Write it like --{name}={value}.")
     split_words(node)  # refuses a quote that is never closed
     return node.text()
-
-
-def _range(keys: dict[str, Node]) -> Range:
-    node = keys["range"]
-    log, integer = (key in keys and keys[key].switch() for key in ("log", "integer"))
-    node.refuse_split_number()
-    if integer:
-        ends: list[float] = [end.integer(-_LARGEST_WHOLE, _LARGEST_WHOLE) for end in node.items()]
-    else:
-        ends = node.numbers(-1e15, 1e15)
-    if len(ends) != 2 or ends[0] >= ends[1]:
-        remedy = "Write it like [0.5, 2000], with no decimal comma and no thousands mark."
-        raise node.error("a range is two numbers, the lower first", remedy)
-    if log and ends[0] <= 0:
-        raise node.error("a log range must lie above zero", "Raise the lower end.")
-    return Range(ends[0], ends[1], log, integer)
-
-
-def _range_values(span: Range, keys: dict[str, Node]) -> tuple[Value, ...]:
-    """The grid that a range stands for; empty if it stays a range."""
-    # Decimal arithmetic, so that steps of 0.1 from 0.1 reach exactly 0.3.
-    low, high = Decimal(str(span.low)), Decimal(str(span.high))
-    if "step" in keys:
-        node = keys["step"]
-        if "steps" in keys or span.log:
-            raise node.error("step goes with neither steps nor log", "Use `steps` alone.")
-        step = Decimal(str(node.integer(1) if span.integer else _real_step(node, span)))
-        if step * MAX_LISTED <= high - low:
-            raise node.error(f"this makes over {MAX_LISTED} values", "Raise it, or remove it.")
-        numbers = [float(low + i * step) for i in range(int((high - low) // step) + 1)]
-    elif "steps" in keys:
-        count = keys["steps"].integer(2, MAX_LISTED)
-        spaced = (np.geomspace if span.log else np.linspace)(span.low, span.high, count)
-        if not span.log:  # or a step that should be zero is 5e-17
-            spaced = spaced.round(12 - (high - low).adjusted())
-        inner = [float(f"{x:.6g}") for x in spaced[1:-1].tolist()]
-        is_coarse = span.integer or len({span.low, *inner, span.high}) < count
-        numbers = spaced.tolist() if is_coarse else [span.low, *inner, span.high]
-    elif span.integer and high - low < MAX_LISTED_INTEGERS:
-        numbers = list(range(int(low), int(high) + 1))
-    else:
-        return ()
-    is_whole = span.integer or (type(span.low) is int and all(x == int(x) for x in numbers))
-    return tuple(dict.fromkeys(from_python(round(x) if is_whole else float(x)) for x in numbers))
-
-
-def _real_step(node: Node, span: Range) -> float:
-    could_be_large = span.high - span.low >= 1000
-    return node.number(0) if could_be_large else node.plain_number(0)

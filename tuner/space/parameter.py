@@ -47,6 +47,16 @@ class Parameter:
         return max(map(abs, [*ends, *(value.number or 0 for value in self.values)]), default=0)
 
     @cached_property
+    def named_values(self) -> tuple[Value, ...]:
+        """What a condition may compare it with: also a default that is not listed."""
+        if self.default is None or self.default in self.values:
+            return self.values
+        if not self.range:
+            return (*self.values, self.default)
+        # The end shows that it is a number all the same.
+        return (self.range.value(self.range.low), self.default) * (self.default.number is None)
+
+    @cached_property
     def origin_position(self) -> float:
         """NaN unless the origin is one of the values, or a number that lies between them."""
         if self.origin is None or self.origin in self._positions:
@@ -97,7 +107,7 @@ class Parameter:
             same = [listed for listed in self.values if listed.lower() == value.lower()]
             return same[0] if len(same) == 1 else None
         if self.range:
-            is_legal = not self.range.integer or value.number == int(value.number)
+            is_legal = not self.range.integer or value.number % 1 == 0
             is_inside = self.range.low <= value.number <= self.range.high
             return self.range.value(value.number) if is_legal and is_inside else None
         return next((listed for listed in self.values if listed.number == value.number), None)

@@ -36,7 +36,7 @@ class Range:
         low, high = self._ends
         numbers = low + positions * (high - low)
         rounded = self._round(np.exp(numbers) if self.log else numbers)
-        if self._is_vast:  # an end such as 2^63 often means "no limit", so it must be in reach
+        if self.is_vast:  # an end such as 2^63 often means "no limit", so it must be in reach
             first, last = self._round(np.array([self.low, self.high], dtype=float))
             rounded = np.select([rounded <= first, rounded >= last], [-np.inf, np.inf], rounded)
         return np.clip(rounded, float(self.low), float(self.high))
@@ -45,10 +45,11 @@ class Range:
         if offsets := self._offsets:
             return self.value(self.low + offsets.value_at(position).data)
         number = float(self.numbers(np.array([position]))[0])
-        if not self.integer:
-            return self.value(float(f"{number:.15g}"))
         ends = {float(self.low): self.low, float(self.high): self.high}
-        return self.value(ends.get(number, int(Decimal(f"{number:.15g}"))))
+        if self.is_vast and number in ends:
+            return self.value(ends[number])
+        digits = Decimal(f"{number:.15g}")
+        return self.value(int(digits) if self.integer else float(digits))
 
     def position_of(self, number: float) -> float:
         """A number outside the range lies at the nearer end."""
@@ -57,7 +58,8 @@ class Range:
         return float(self._positions(np.array([float(number)]))[0])
 
     def value(self, number: float) -> Value:
-        return from_python(int(number) if self.integer else float(number))
+        is_whole = self.integer or (type(number) is int and abs(number) > _EXACT)
+        return from_python(int(number) if is_whole else float(number))
 
     def _positions(self, numbers: Floats) -> Floats:
         low, high = self._ends
@@ -65,16 +67,18 @@ class Range:
         return ((np.log(numbers) if self.log else numbers) - low) / (high - low)
 
     @cached_property
-    def _is_vast(self) -> bool:
-        """Its whole numbers are more than floats can tell apart, so they are rounded like reals."""
-        return self.integer and max(-self.low, self.high) > _EXACT
+    def is_vast(self) -> bool:
+        """Floats cannot tell all its whole numbers apart, so these are rounded like reals."""
+        return max(-self.low, self.high) > _EXACT
+
+    @cached_property
+    def is_short_and_far(self) -> bool:
+        return self.is_vast and (self.high - self.low) * 1000 < abs(self.low)
 
     @cached_property
     def _offsets(self) -> "Range | None":
         """A short range far from zero counts from its lower end. There a log scale is linear."""
-        span = self.high - self.low
-        is_short = self._is_vast and span * 1000 < abs(self.low)
-        return Range(0, span, integer=True) if is_short else None
+        return Range(0, self.high - self.low, integer=True) if self.is_short_and_far else None
 
     @cached_property
     def _ends(self) -> tuple[float, float]:
@@ -84,7 +88,7 @@ class Range:
         return low, high
 
     def _round(self, numbers: Floats) -> Floats:
-        if self.integer and not self._is_vast:
+        if self.integer and not self.is_vast:
             return np.round(numbers)
         magnitude = floor(log10(self.high - self.low))
         if self.log:
