@@ -119,3 +119,15 @@ def test_noise_is_not_taken_for_combinations(own_deviation):
     means = np.tile(MEANS, 40) + own_parts
     fitted = fit_effects(*race(means, seed=9, noise=10), values)
     assert fitted.combined_share == pytest.approx(own_parts.var() / means.var(), abs=0.12)
+
+
+def test_values_that_only_the_baseline_has_do_not_hide_the_others():
+    grid = [(a, b if a else INACTIVE, c) for a in (0, 1) for b in (0, 1) for c in (0, 1, 2)]
+    values = np.array([*dict.fromkeys(grid), (1, 2, 3)])
+    truth = 3.0 * values[:, 0] + values[:, 2]
+    steps, candidates = np.divmod(np.arange(20 * len(values)), len(values))
+    costs = truth[candidates] + np.random.default_rng(1).normal(0, 0.1, len(steps))
+    parent, child, other = fit_effects(steps, candidates, costs, values).parameters
+    assert (child.values.tolist(), other.values.tolist()) == ([0, 1], [0, 1, 2])
+    assert parent.gaps == pytest.approx([0, 3], abs=0.1) and parent.margins.max() < 0.1
+    assert other.gaps == pytest.approx([0, 1, 2], abs=0.1) and other.is_clear

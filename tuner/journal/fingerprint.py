@@ -41,6 +41,9 @@ def fingerprint(
         "env": sealed(scenario.solver.env, last.get("env", {}).get("salt")),
         "workdir": place if needs_workdir else None,
         "flags": {parameter.name: parameter.flag for parameter in scenario.space.parameters},
+        # These two may change. They tell the report what a candidate that leaves a value out had.
+        "defaults": {name: hide_option(name, v) for name, v in scenario.space.defaults.items()},
+        "conditions": {p.name: p.when.text for p in scenario.space.parameters if p.when},
         "code": digests | in_memory,
         "stamps": stamps,
         "versions": files.versions,
@@ -106,7 +109,7 @@ def _code_in_memory(scenario: Scenario, files: SolverFiles) -> tuple[dict[str, s
     values = [(p.name, value) for p in scenario.space.parameters for value in p.values]
     digests = {
         f"{OBJECT_AS_A_VALUE} {name}={value}": digester.of(value.data)
-        for name, value in (*values, *solver.options.items())
+        for name, value in (*values, *scenario.space.defaults.items(), *solver.options.items())
         if solver.python and not isinstance(value.data, str | int | float | None)
     }
     if function := solver.function:

@@ -11,7 +11,6 @@ from speaking for all that share a value with it.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from math import sqrt
 
 import numpy as np
@@ -31,8 +30,9 @@ _WIDEST_RATIO = 1e3  # between the two variances; beyond it the equations are ha
 
 @dataclass(frozen=True)
 class Effect:
-    """One parameter. The arrays have an entry for each of its values."""
+    """One parameter. The arrays have an entry for each of its `values`."""
 
+    values: Ints  # those whose effects the runs can tell from the other parameters'
     gaps: Floats  # the extra cost over its best value
     margins: Floats  # half the width of each gap's interval
     share: float  # of the variance between candidates
@@ -65,14 +65,17 @@ def fit_effects(
     columns = [_value_columns(column) for column in values.T]
     design = np.hstack([np.empty((len(values), 0)), *columns])
     fit = _fit(comparisons, contrasts / scale, design)
-    ends = np.cumsum([0, *(block.shape[1] for block in columns)])
-    parts = [slice(*pair) for pair in pairwise(ends)]
+    starts = np.cumsum([0, *(block.shape[1] for block in columns)])[:-1]
+    parts = [
+        start + _separable_values(fit, start, column)
+        for start, column in zip(starts, values.T, strict=True)
+    ]
     active_shares = (values != INACTIVE).mean(axis=0)
     variances = np.array([_variance(fit, part) for part in parts]) * active_shares
     total = float(variances.sum() + fit.own_variance) or 1.0
     effects = [
-        _effect(fit, part, scale, float(variance / total), confidence)
-        for part, variance in zip(parts, variances, strict=True)
+        _effect(fit, part, start, scale, float(variance / total), confidence)
+        for part, start, variance in zip(parts, starts, variances, strict=True)
     ]
     return Effects(effects, fit.candidates * scale, fit.own_variance / total)
 
@@ -123,10 +126,26 @@ class _Fit:
 
 
 def _value_columns(values: Ints) -> Floats:
-    """Centred, so that the parameter which switches this one off is credited with its average."""
-    count = int(values.max(initial=0)) + 1
+    """Centred, so that the parameter which switches this one off is credited with its average.
+
+    A value of a single candidate stays out of that average, since its effect may be unknown.
+    """
+    holders = np.bincount(values[values != INACTIVE], minlength=1)
+    is_common = holders >= min(holders.max(), 2)
     is_active = values[:, None] != INACTIVE
-    return is_active * ((values[:, None] == np.arange(count)) - 1 / count)
+    return is_active * ((values[:, None] == np.arange(len(holders))) - is_common / is_common.sum())
+
+
+def _separable_values(fit: _Fit, start: int, values: Ints) -> Ints:
+    """Those that can be compared with the commonest. `start` is the first one's column.
+
+    Not so a value that comes only with one of another parameter, as the baseline's may.
+    """
+    holders = np.bincount(values[values != INACTIVE], minlength=1)
+    own, usual = start + np.arange(len(holders)), start + holders.argmax()
+    covariance = fit.covariance
+    errors = covariance[own, own] + covariance[usual, usual] - 2 * covariance[own, usual]
+    return np.flatnonzero(errors < _PRIOR_VARIANCE / 100)
 
 
 def _fit(comparisons: _Comparisons, contrasts: Floats, design: Floats) -> _Fit:
@@ -170,22 +189,25 @@ def _fit_with(ratio: float, comparisons: _Comparisons, contrasts: Floats, design
     return _Fit(effects, covariance, estimates, own_variance, noise, max(freedom, 1))
 
 
-def _variance(fit: _Fit, part: slice) -> float:
+def _variance(fit: _Fit, part: Ints) -> float:
     """Of one parameter's effects, less what their errors add: noise must not look important."""
-    covariance = fit.covariance[part, part]
+    covariance = fit.covariance[np.ix_(part, part)]
     errors = covariance.diagonal().mean() - covariance.mean()
     return max(float(fit.effects[part].var() - errors), 0.0)
 
 
-def _effect(fit: _Fit, part: slice, scale: float, share: float, confidence: float) -> Effect:
+def _effect(
+    fit: _Fit, part: Ints, start: int, scale: float, share: float, confidence: float
+) -> Effect:
     effects = fit.effects[part]
     minus_best = np.eye(len(effects))
     minus_best[:, effects.argmin()] -= 1
-    gaps, covariance = minus_best @ effects, minus_best @ fit.covariance[part, part] @ minus_best.T
+    gaps = minus_best @ effects
+    covariance = minus_best @ fit.covariance[np.ix_(part, part)] @ minus_best.T
     errors = np.sqrt(np.maximum(covariance.diagonal(), 0))
-    is_separable = bool(errors.max() ** 2 < _PRIOR_VARIANCE / 100)
+    is_separable = len(part) > 1
     others = max(len(effects) - 1, 1)
     wald = float(gaps @ np.linalg.solve(covariance + _ROUNDING * np.eye(len(gaps)), gaps))
     is_clear = is_separable and fdtrc(others, fit.freedom, wald / others) < 1 - confidence
     margins = stdtrit(fit.freedom, (1 + confidence) / 2) * errors
-    return Effect(gaps * scale, margins * scale, share, is_separable, bool(is_clear))
+    return Effect(part - start, gaps * scale, margins * scale, share, is_separable, bool(is_clear))

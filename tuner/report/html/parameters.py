@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from tuner.report import formats
 from tuner.report.html.axis import Axis
+from tuner.report.html.settings import Settings
 from tuner.report.html.values import Group, group_values
 from tuner.results.stored_race import StoredRace
 from tuner.results.types import Survivor
@@ -32,6 +33,7 @@ class ParameterEffects:
     values: Ints  # each candidate's group, for each parameter
     counts: Ints  # each candidate's runs
     is_ratio: bool  # then the effects are logarithms
+    settings: Settings
 
     def text(self, gap: float) -> str:
         """Such as "20% worse"."""
@@ -46,16 +48,17 @@ class ParameterEffects:
 
 def estimate(race: StoredRace, winner: Survivor) -> ParameterEffects | None:
     """None if the runs show no difference between candidates."""
-    groups, columns, runs = {}, [], race.runs
+    groups, columns, runs, settings = {}, [], race.runs, Settings(race)
+    everyone = list(map(settings.of, race.ids))
+    winning, baseline = settings.of(winner.id), settings.of(race.details.baseline)
     for parameter in race.details.parameters:
         name = parameter.name
-        texts = [race.records.candidates[id].get(name) for id in race.ids]
+        texts = [candidate.get(name) for candidate in everyone]
         tried: Counter[str] = Counter()
         for text, count in zip(texts, race.counts.tolist(), strict=True):
             if text is not None:
                 tried[text] += count
-        winning = winner.as_typed.get(name)
-        found = group_values(parameter, tried, winning, len(race.ids))
+        found = group_values(parameter, tried, winning.get(name), baseline.get(name), len(race.ids))
         if len(found) > 1:
             numbers = {text: number for number, group in enumerate(found) for text in group.texts}
             groups[name] = found
@@ -64,7 +67,7 @@ def estimate(race: StoredRace, winner: Survivor) -> ParameterEffects | None:
     costs, is_ratio = _comparable_costs(runs, race.result.cost.is_time)
     with threadpool_limits(1):  # the race may be timing solvers on this machine
         fit = fit_effects(runs.steps, runs.candidates, costs, values, race.result.confidence)
-    return ParameterEffects(fit, groups, values, race.counts, is_ratio) if fit else None
+    return ParameterEffects(fit, groups, values, race.counts, is_ratio, settings) if fit else None
 
 
 def parameters(
@@ -72,8 +75,7 @@ def parameters(
 ) -> dict[str, Any] | None:
     if not estimates or not estimates.groups:
         return None
-    winning = winner.as_typed
-    baseline = race.records.candidates.get(race.details.baseline or "", {})
+    winning, baseline = map(estimates.settings.of, (winner.id, race.details.baseline))
     cards = [
         _card(name, effect, column, estimates, winning.get(name), baseline.get(name))
         for name, effect, column in zip(
@@ -108,18 +110,18 @@ def _card(
     winning: str | None,
     baseline: str | None,
 ) -> dict[str, Any]:
-    is_active = column != INACTIVE
+    groups, is_active = estimates.groups[name], column != INACTIVE
     runs = np.bincount(column[is_active], estimates.counts[is_active])
     rows = [
         {
-            "label": group.label,
-            "gap": float(effect.gaps[number]),
-            "margin": float(effect.margins[number]),
+            "label": groups[number].label,
+            "gap": float(effect.gaps[row]),
+            "margin": float(effect.margins[row]),
             "runs": int(runs[number]),
-            "is_winning": winning in group.texts,
-            "is_baseline": baseline in group.texts,
+            "is_winning": winning in groups[number].texts,
+            "is_baseline": baseline in groups[number].texts,
         }
-        for number, group in enumerate(estimates.groups[name])
+        for row, number in enumerate(effect.values.tolist())
     ]
     ends = np.concatenate([effect.gaps - effect.margins, effect.gaps + effect.margins])
     return {"name": name, "effect": effect, "rows": rows, "axis": Axis.around(ends.tolist())}
