@@ -37,6 +37,8 @@ def budgets_of(target: str, tuner: str) -> tuple[int, ...]:
         return (PARALLEL_BUDGET,) if kind in ("surrogate", "table") else ()
     if (tuner, kind) == ("smac", "table"):
         return ()  # it would take hours
+    if (tuner, kind) == ("irace", "cadical"):
+        return (1350,)  # it refuses fewer for so many parameters
     return PLANS[kind].peer_budgets if tuner in PEERS else PLANS[kind].tune_budgets
 
 
