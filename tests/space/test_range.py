@@ -18,13 +18,13 @@ def test_whole_numbers_of_64_bits_are_exact_and_keep_their_position(low, span, l
     high = low + span
     assume(max(-low, high) > 10**15)
     bounds = Range(low, high, log and low > 0, integer=True)
-    positions = bounds.snap(np.linspace(0, 1, 21))
+    positions = bounds.scale.positions(bounds.scale.marks(np.linspace(0, 1, 21)))
     numbers = [bounds.value_at(position).data for position in positions]
     assert {type(number) for number in numbers} == {int}
     assert (numbers[0], numbers[-1]) == (low, high) and numbers == sorted(numbers)
     assert len(set(numbers)) >= min(span + 1, 15)
     assert [bounds.value_at(bounds.position_of(n)).data for n in numbers] == numbers
-    assert (bounds.snap(positions) == positions).all()
+    assert (bounds.scale.positions(bounds.scale.marks(positions)) == positions).all()
 
 
 def test_a_short_range_far_from_zero_has_every_number():

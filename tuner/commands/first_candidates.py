@@ -1,13 +1,20 @@
 """The candidates that a race starts with: a table's, a grid, a sample, or the stored ones."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from tuner.commands.nothing_left import nothing_left
 from tuner.journal.records import Records
 from tuner.methods.specs import MethodSpec
 from tuner.scenario.model import Budget, Scenario
+from tuner.scenario.table import Table
 from tuner.space.candidates import CandidateSet
+from tuner.space.conflicts import Conflict, fewest
+from tuner.space.expression import Expression
 from tuner.space.space import MAX_LISTED, Space
 from tuner.space.values import Candidate, typed
+from tuner.stats.arrays import Bools
 
 RUNS_PER_SAMPLED_CANDIDATE = 15  # the thesis' ratio
 DEFAULT_SAMPLE = 100  # when the budget is only a time
@@ -28,10 +35,9 @@ def first_candidates(
     candidates = CandidateSet(space, not is_listed and not is_sample, records.candidates)
     size = scenario.sample or _sample_size(budget)
     if table:
-        chosen = np.random.default_rng(scenario.seed).permutation(len(table.ids))
-        is_chosen = chosen < (scenario.sample or len(chosen))
-        for id, candidate, sampled in zip(table.ids, table.candidates, is_chosen, strict=True):
-            if (sampled and space.allows(candidate)) or candidate is scenario.baseline:
+        is_chosen = _chosen_columns(table, space, scenario)
+        for id, candidate, chosen in zip(table.ids, table.candidates, is_chosen, strict=True):
+            if chosen or candidate is scenario.baseline:
                 candidates.include(candidate, id)
     elif is_sample:
         candidates.add(space.sample(size, scenario.seed))
@@ -43,10 +49,25 @@ def first_candidates(
                 candidates.include(stored)
     for candidate in filter(space.allows, scenario.candidates):
         candidates.include(candidate)
-    if not len(candidates) and not (candidates.is_open and len(space.sample(1, scenario.seed))):
-        key = next((key for key in ("keep", "drop") if key in scenario.nodes), "forbidden")
-        raise scenario.node(key).error("no candidate is left", "Loosen the rules.")
+    if not len(candidates) and not (candidates.is_open and space.has_points):
+        raise nothing_left(space, _table_conflict(table, space) if table else space.conflict())
     return candidates, is_sample
+
+
+def _chosen_columns(table: Table, space: Space, scenario: Scenario) -> Bools:
+    """Rules narrow a sample. Only if they leave none of it is it taken from those they allow."""
+    turns = np.random.default_rng(scenario.seed).permutation(len(table.ids))
+    size = scenario.sample or len(turns)
+    is_allowed = np.array([space.allows(candidate) for candidate in table.candidates])
+    is_chosen = is_allowed & (turns < size)
+    return is_chosen if is_chosen.any() else np.isin(turns, np.sort(turns[is_allowed])[:size])
+
+
+def _table_conflict(table: Table, space: Space) -> Conflict:
+    def leave_nothing(rules: Sequence[Expression]) -> bool:
+        return not any(map(Space(space.parameters, rules).allows, table.candidates))
+
+    return Conflict(fewest(space.forbidden, leave_nothing), is_proven=True)
 
 
 def _sample_size(budget: Budget) -> int:

@@ -13,7 +13,7 @@ from tuner.scenario.ranges import listed_values, read_range
 from tuner.scenario.template import split_words
 from tuner.scenario.text_files import folded
 from tuner.scenario.value_lists import read_values
-from tuner.space.expression import Expression, parse_expression
+from tuner.space.expression import Expression, Place, parse_expression
 from tuner.space.parameter import Parameter
 from tuner.space.space import Space
 from tuner.space.values import Candidate, Value, typed
@@ -62,7 +62,7 @@ def read_expression(node: Node, parameters: Iterable[Parameter]) -> Expression:
         remedy = "Write it like: width > 0.5, with no decimal comma and no thousands mark."
         raise node.error("the condition names no parameter", remedy)
     _refuse_doubtful_numbers(node, max(by_name[name].magnitude for name in expression.names))
-    return expression
+    return replace(expression, place=Place(node.file, node.line, node.key))
 
 
 def read_candidate(node: Node, space: Space) -> Candidate:

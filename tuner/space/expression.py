@@ -1,24 +1,39 @@
 """Conditions over parameters. They are parsed here and never run as Python.
 
-An inactive parameter makes a comparison unknown (None), as NA does in R, and only a condition that
-is known to be true holds.
+An inactive parameter makes a comparison unknown, as NA does in R, and only a condition that is
+known to be true holds.
 """
 
 import math
 import operator
 import re
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from tuner.errors import InputError, suggest
+from tuner.space.program import (
+    ARITHMETIC,
+    TRUE,
+    UNKNOWN,
+    Node,
+    Program,
+    compile_node,
+    read_number,
+    run,
+    view,
+)
 from tuner.space.values import Value, typed
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 40
+_MOST_REMEMBERED = 1000
 
 Values = Mapping[str, Value | None]
-Evaluate = Callable[[Values], Any]
 
 _TOKEN = (
     r"""(?P<text>"[^"]*"|'[^']*')|(?P<name>(?:{names})(?![\w.]))"""
@@ -29,13 +44,19 @@ _KEYWORDS = ("and", "or", "not", "in")
 _SPELLINGS = {"&&": "and", "&": "and", "||": "or", "|": "or", "!": "not"}
 _SPELLINGS |= {"%in%": "in", "=": "==", "^": "**"}
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_SUMS = {"+": operator.add, "-": operator.sub}
-_PRODUCTS = {"*": operator.mul, "/": operator.truediv, "%": operator.mod}
 ROUNDINGS: dict[str, Callable[..., float]] = {"round": round, "floor": math.floor}
 ROUNDINGS |= {"ceiling": math.ceil, "trunc": math.trunc}
-_FUNCTIONS: dict[str, Callable[..., float]] = {"min": min, "max": max, "abs": abs, **ROUNDINGS}
+_FUNCTIONS = ("min", "max", "abs", *ROUNDINGS)
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
-_FALSE_WORDS = ("false", "off", "no", "none", "null", "")
+_ZERO = Node("constant", data=0)
+
+
+class Place(NamedTuple):
+    """Where the user wrote a rule."""
+
+    file: Path | None = None
+    line: int | None = None
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,18 +65,46 @@ class Expression:
 
     text: str
     names: tuple[str, ...]
-    _evaluate: Evaluate
+    node: Node
+    place: Place = field(default_factory=Place)
 
     def truth(self, values: Values) -> bool | None:
         """None if it is unknown."""
-        return _truth(self._evaluate(values))
+        own, known = tuple(map(values.get, self.names)), self._remembered
+        if own not in known:
+            if len(known) == _MOST_REMEMBERED:
+                known.clear()
+            known[own] = self._evaluate(dict(zip(self.names, own, strict=True)))
+        return known[own]
 
     def holds(self, values: Values) -> bool:
         return self.truth(values) is True
 
     def unless(self) -> "Expression":
-        """Holds exactly where this one does not, even where this one is unknown."""
-        return Expression(f"not ({self.text})", self.names, lambda values: not self.holds(values))
+        """Holds exactly where this one does not, even where this one is unknown.
+
+        It keeps the text that the user wrote, for messages.
+        """
+        return replace(self, node=_not(Node("holds", (self.node,))))
+
+    def _evaluate(self, values: Values) -> bool | None:
+        steps, data = self._program
+
+        def leaf(place: int) -> np.ndarray:
+            kind, item = steps[place].kind, data[place]
+            return np.array([item if kind == "constant" else view(kind, values[item])], object)
+
+        [truth] = run(steps, leaf, is_exact=True)[-1].tolist()
+        return None if truth == UNKNOWN else truth == TRUE
+
+    @cached_property
+    def _program(self) -> Program:
+        return compile_node(self.node)
+
+    @cached_property
+    def _remembered(self) -> dict[tuple[Value | None, ...], bool | None]:
+        """Arrays are slow for one candidate, and most candidates repeat each other's values."""
+        return {}
 
 
 def parse_expression(text: str, listed: Mapping[str, Collection[Value]]) -> Expression:
@@ -65,13 +114,15 @@ def parse_expression(text: str, listed: Mapping[str, Collection[Value]]) -> Expr
     parser = _Parser(text, listed)
     term = parser.disjunction()
     parser.expect("")
-    return Expression(text, tuple(parser.names), parser.not_bare(term).evaluate)
+    node = parser.truth(term)
+    return Expression(text, tuple(parser.names), node)
 
 
 class _Term(NamedTuple):
-    evaluate: Evaluate
-    name: str | None = None  # set if the term is just a parameter
-    text: str | None = None  # set if it is just a text
+    node: Node | None = None  # set unless the term is just a parameter or a text
+    is_truth: bool = False  # of the node, which is a number otherwise
+    name: str | None = None
+    text: str | None = None
     is_bare: bool = False  # a text without quotes, which must be a value of the other side
 
 
@@ -79,6 +130,7 @@ class _Parser:
     def __init__(self, text: str, listed: Mapping[str, Collection[Value]]) -> None:
         self.listed = listed
         self.names: dict[str, None] = {}
+        self.reads: dict[tuple[str, str], Node] = {}
         self.depth = 0
         # Longest first, so that `a-b` is one name if there is such a parameter.
         used = sorted((name for name in listed if name in text), key=len, reverse=True)
@@ -107,6 +159,19 @@ class _Parser:
             raise InputError(f"'{word}' is not a parameter", suggest(word, self.listed))
         return term
 
+    def number(self, term: _Term, kind: str = "number") -> Node:
+        """A parameter or a text gives that kind of view of itself."""
+        if term.node:
+            return Node("as number", (term.node,)) if term.is_truth else term.node
+        if term.name is None:
+            return Node("constant", data=view(kind, term.text))
+        return self.reads.setdefault((kind, term.name), Node(kind, data=term.name))
+
+    def truth(self, term: _Term) -> Node:
+        if term.node and term.is_truth:
+            return term.node
+        return _not(Node("==", (self.number(self.not_bare(term), "switch"), _ZERO)))
+
     def nested(self, parse: Callable[[], _Term]) -> _Term:
         self.depth += 1
         if self.depth > MAX_DEPTH:
@@ -122,55 +187,51 @@ class _Parser:
         terms = [parse()]
         while self.take([keyword]):
             terms.append(parse())
-        if len(terms) == 1:
-            return terms[0]
-        parts = [self.not_bare(term).evaluate for term in terms]
-        return _Term(lambda values: _join(keyword == "or", [part(values) for part in parts]))
+        return terms[0] if len(terms) == 1 else _joined(keyword, list(map(self.truth, terms)))
 
     def negation(self) -> _Term:
         if not self.take(["not"]):
             return self.comparison()
-        inner = self.not_bare(self.nested(self.negation)).evaluate
-        return _Term(lambda values: _negate(_truth(inner(values))))
+        return _Term(_not(self.truth(self.nested(self.negation))), is_truth=True)
 
     def comparison(self) -> _Term:
         left = self.sum()
         if self.take(["not"]):
             self.expect("in")
-            inside = self.membership(left)
-            return _Term(lambda values: not inside(values))
+            return _Term(_not(self.membership(left)), is_truth=True)
         if self.take(["in"]):
-            return _Term(self.membership(left))
-        terms, comparators = [left], []
+            return _Term(self.membership(left), is_truth=True)
+        comparisons = []
         while sign := self.take(["==", "!=", *ORDERINGS]):
-            terms.append(self.sum())
-            comparators.append(self.comparator(sign, terms[-2], terms[-1]))
+            right = self.sum()
+            comparisons.append(self.compare(sign, left, right))
+            left = right
+        return _joined("and", comparisons) if comparisons else left
 
-        def compare(values: Values) -> bool | None:
-            items = [term.evaluate(values) for term in terms]  # once each, or nesting would explode
-            return _join(False, list(map(operator.call, comparators, items, items[1:])))
-
-        return _Term(compare) if comparators else left
-
-    def comparator(self, sign: str, left: _Term, right: _Term) -> Callable[[Any, Any], bool | None]:
+    def compare(self, sign: str, left: _Term, right: _Term) -> Node:
         if sign in ORDERINGS:
             self.check_numbers([left, right])
-            return lambda a, b: _apply(ORDERINGS[sign], [a, b])
-        self.check_values(left, [right])
-        self.check_values(right, [left])
-        return _equal if sign == "==" else lambda a, b: _negate(_equal(a, b))
+            a, b = self.number(left), self.number(right)
+            node = _compared("<", a, b) if sign in ("<", ">=") else _compared("<", b, a)
+        else:
+            self.check_values(left, [right])
+            self.check_values(right, [left])
+            node = self.equal(left, right)
+        return _not(node) if sign in ("!=", "<=", ">=") else node
 
-    def membership(self, left: _Term) -> Evaluate:
+    def equal(self, *terms: _Term) -> Node:
+        """A quoted number equals a value only if both are spelled alike."""
+        is_spelled = all(term.node is None for term in terms)
+        is_quoted = any(t.text and typed(t.text).number is not None for t in terms)
+        kind = "spelling" if is_spelled and is_quoted else "identity"
+        return _compared("==", *(self.number(term, kind) for term in terms))
+
+    def membership(self, left: _Term) -> Node:
         if self.tokens[-1] == ("word", "c"):  # R's way to write a list
             self.tokens.pop()
         items = self.items()
         self.check_values(self.not_bare(left), items)
-
-        def is_inside(values: Values) -> bool:
-            subject = left.evaluate(values)
-            return any(_equal(subject, item.evaluate(values)) for item in items)
-
-        return is_inside
+        return Node("holds", (Node("or", tuple(self.equal(left, item) for item in items)),))
 
     def check_values(self, subject: _Term, others: list[_Term]) -> None:
         """A misspelt value would make the condition false without a word, so refuse it."""
@@ -197,35 +258,33 @@ class _Parser:
         return items
 
     def sum(self) -> _Term:
-        return self.chain(_SUMS, lambda: self.chain(_PRODUCTS, self.power))
+        return self.chain(["+", "-"], lambda: self.chain(["*", "/", "%"], self.power))
 
-    def chain(self, signs: Mapping[str, Callable[..., Any]], parse: Callable[[], _Term]) -> _Term:
-        terms, operations = [parse()], []
+    def chain(self, signs: Collection[str], parse: Callable[[], _Term]) -> _Term:
+        total = parse()
         while sign := self.take(signs):
-            operations.append(signs[sign])
-            terms.append(parse())
-
-        def fold(total: float, *rest: float) -> float:
-            for operation, number in zip(operations, rest, strict=True):
-                total = operation(total, number)
-            return total
-
-        return self.calculate(fold, terms) if operations else terms[0]
+            total = self.calculate(sign, [total, parse()])
+        return total
 
     def power(self) -> _Term:
         if self.take(["-"]):
             inner = self.nested(self.power)
             if inner.is_bare:  # a value such as -no-elim
-                return _text(f"-{inner.text}", is_bare=True)
-            return self.calculate(operator.neg, [inner])
+                return _Term(text=f"-{inner.text}", is_bare=True)
+            if inner.node and inner.node.kind == "constant":
+                return _Term(Node("constant", data=-inner.node.data))
+            return self.calculate("-", [_Term(_ZERO), inner])
         base = self.atom()
         if self.take(["**"]):
-            return self.calculate(operator.pow, [base, self.nested(self.power)])
+            return self.calculate("**", [base, self.nested(self.power)])
         return base
 
-    def calculate(self, function: Callable[..., Any], terms: list[_Term]) -> _Term:
+    def calculate(self, kind: str, terms: list[_Term]) -> _Term:
         self.check_numbers(terms)
-        return _Term(lambda values: _apply(function, [t.evaluate(values) for t in terms]))
+        first, *rest = map(self.number, terms)
+        if not rest:
+            return _Term(Node(kind, (first,)))
+        return _Term(reduce(lambda total, node: Node(kind, (total, node)), rest, first))
 
     def check_numbers(self, terms: list[_Term]) -> None:
         for term in map(self.not_bare, terms):
@@ -244,25 +303,24 @@ class _Parser:
         kind, text = self.tokens.pop()
         if kind == "name":
             self.names[text] = None
-            return _Term(lambda values: values.get(text), name=text)
+            return _Term(name=text)
         if kind == "number":
-            number = float(text)
-            return _Term(lambda _: number)
+            return _Term(Node("constant", data=read_number(text)))
         if kind == "word" and self.tokens[-1] == ("sign", "("):
             return self.call(text)
-        return _text(text if kind == "word" else text[1:-1], is_bare=kind == "word")
+        return _Term(text=text if kind == "word" else text[1:-1], is_bare=kind == "word")
 
     def call(self, function: str) -> _Term:
         if function == "active":
-            subject = self.not_bare(self.atom()).evaluate
-            return _Term(lambda values: subject(values) is not None)
+            subject = self.number(self.not_bare(self.atom()), "identity")
+            return _Term(Node("known", (subject,)), is_truth=True)
         if function not in _FUNCTIONS:
             remedy = suggest(function, [*_FUNCTIONS, "active"])
             raise InputError(f"there is no function '{function}'", remedy)
         arguments = self.items()
         if (function in ("min", "max")) == (len(arguments) == 1):
             raise InputError(f"{function} cannot take {len(arguments)} arguments", "See the docs.")
-        return self.calculate(_FUNCTIONS[function], arguments)
+        return self.calculate(function, arguments)
 
 
 def _classify(match: re.Match[str]) -> tuple[str, str]:
@@ -272,45 +330,16 @@ def _classify(match: re.Match[str]) -> tuple[str, str]:
     return kind, _SPELLINGS.get(text, text) if kind == "sign" else text
 
 
-def _text(text: str, is_bare: bool) -> _Term:
-    return _Term(lambda _: text, text=text, is_bare=is_bare)
+def _not(node: Node) -> Node:
+    return node.parts[0] if node.kind == "not" else Node("not", (node,))
 
 
-def _number(item: Any) -> float | None:
-    number = typed(str(item)).number if isinstance(item, str) else item
-    return None if number is None else float(number)
+def _joined(keyword: str, nodes: Sequence[Node]) -> _Term:
+    return _Term(Node(keyword, tuple(nodes)) if len(nodes) > 1 else nodes[0], is_truth=True)
 
 
-def _apply(function: Callable[..., Any], items: list[Any]) -> Any:
-    numbers = [_number(item) for item in items]
-    try:
-        result = None if None in numbers else function(*numbers)
-    except (ArithmeticError, ValueError):  # the second, from rounding a NaN
-        return None
-    return None if isinstance(result, complex) else result
-
-
-def _equal(a: Any, b: Any) -> bool | None:
-    if a is None or b is None:
-        return None
-    if isinstance(a, str) and isinstance(b, str):
-        both_parameters = isinstance(a, Value) and isinstance(b, Value)
-        if a == b or not both_parameters or _number(a) is None:
-            return a == b
-    return _number(a) == _number(b)
-
-
-def _truth(item: Any) -> bool | None:
-    if isinstance(item, str):
-        return item.lower() not in _FALSE_WORDS and _number(item) != 0
-    return None if item is None else bool(item)
-
-
-def _negate(truth: bool | None) -> bool | None:
-    return None if truth is None else not truth
-
-
-def _join(decisive: bool, items: list[Any]) -> bool | None:
-    """`or` if True decides, `and` if False does."""
-    truths = [_truth(item) for item in items]
-    return decisive if decisive in truths else None if None in truths else not decisive
+def _compared(kind: str, a: Node, b: Node) -> Node:
+    """Calculated numbers are compared by their difference, which is free of rounding noise."""
+    if a.kind in ARITHMETIC or b.kind in ARITHMETIC:
+        a, b = Node("-", (a, b)), _ZERO
+    return Node(kind, (a, b))

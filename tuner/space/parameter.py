@@ -11,8 +11,8 @@ from tuner.errors import InputError
 from tuner.formula import Formula
 from tuner.space.expression import Expression
 from tuner.space.range import Range
+from tuner.space.scale import Scale, make_scale
 from tuner.space.values import Value, typed
-from tuner.stats.arrays import Floats
 
 OFF_AXIS = -1.0  # the position of an origin that has no place on the axis; a point shows it as NaN
 
@@ -71,27 +71,33 @@ class Parameter:
         """Whether its origin is a choice of its own beside the axis, such as not being passed."""
         return self.may_be_left_out or (self.origin is not None and isnan(self.origin_position))
 
-    def snap(self, positions: Floats) -> Floats:
-        """The nearest legal positions. The origin's is one, and NaN stands for it."""
-        origin = self.origin_position
-        given = np.nan_to_num(positions, nan=0.5 if isnan(origin) else origin)
+    @cached_property
+    def scale(self) -> Scale:
+        """The marks of listed values are their places in `axis`."""
         if self.range:
-            snapped = self.range.snap(given)
-        else:
-            count = len(self.values)
-            snapped = (np.clip(np.floor(given * count), 0, count - 1) + 0.5) / count
-        if self.is_optional:
-            return np.where(np.isnan(positions), np.nan, snapped)
-        if isnan(origin):
-            return snapped
-        return np.where((given == origin) | (snapped == self._origin_as_snapped), origin, snapped)
+            return self.range.scale
+        return make_scale(0, max(len(self.values) - 1, 0), integer=True)
+
+    @cached_property
+    def axis(self) -> list[Value]:
+        return sorted(self.values, key=lambda v: v.data) if self.is_ordered else list(self.values)
+
+    @cached_property
+    def origin_mark(self) -> float:
+        """NaN unless rounding can reach the origin."""
+        position = self.origin_position
+        if isnan(position):
+            return np.nan
+        nearest = self.range.value_at(position) if self.range else None
+        is_reached = nearest == self.origin or self.origin in self._positions
+        return float(self.scale.marks(np.array([position]))[0]) if is_reached else np.nan
 
     def value_at(self, position: float) -> Value:
         if self.origin is not None and position in (self.origin_position, OFF_AXIS):
             return self.origin
         if self.range:
             return self.range.value_at(position)
-        return self._axis[int(position * len(self._axis))]
+        return self.axis[int(position * len(self.axis))]
 
     def position_of(self, value: Value | None) -> float:
         return self.origin_position if value == self.origin else self._nearest_position(value)
@@ -131,24 +137,12 @@ class Parameter:
             return np.nan
         if self.range:
             return self.range.position_of(value.number)
-        known = [float(listed.data) for listed in self._axis]
+        known = [float(listed.data) for listed in self.axis]
         return float(np.interp(float(value.number), known, list(self._positions.values())))
 
     @cached_property
-    def _origin_as_snapped(self) -> float:
-        """Rounding may reach the origin's very number at a position that is a last bit away."""
-        position = self.origin_position
-        if self.range and self.range.value_at(position) == self.origin:
-            return float(self.range.snap(np.array([position]))[0])
-        return position
-
-    @cached_property
-    def _axis(self) -> list[Value]:
-        return sorted(self.values, key=lambda v: v.data) if self.is_ordered else list(self.values)
-
-    @cached_property
     def _positions(self) -> dict[Value | None, float]:
-        return {value: (i + 0.5) / len(self._axis) for i, value in enumerate(self._axis)}
+        return {value: (i + 0.5) / len(self.axis) for i, value in enumerate(self.axis)}
 
 
 def _is_same(a: Value, b: Value) -> bool:

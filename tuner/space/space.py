@@ -1,21 +1,29 @@
 """All parameters together: which combinations are legal, and how to list or sample them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 from math import isnan
+from zlib import crc32
 
 import numpy as np
 
+from tuner.space import sparse
+from tuner.space.axes import Axes
+from tuner.space.conditions import Conditions
+from tuner.space.conflicts import Conflict, find_conflict
 from tuner.space.expression import Expression
+from tuner.space.grid import MAX_LISTED as MAX_LISTED
+from tuner.space.grid import list_grid
+from tuner.space.mending import Mender
 from tuner.space.parameter import OFF_AXIS, Parameter
+from tuner.space.rules import Rules
 from tuner.space.values import Candidate
 from tuner.stats.arrays import Bools, Floats
 
-MAX_LISTED = 20_000  # a larger grid is searched or sampled, never expanded
-_MAX_PARTIAL = 5 * MAX_LISTED  # while listing, before all forbidden rules can be applied
 _SAMPLE_BATCH = 1024
+_EFFORTS = (2**10, 2**12, 2**14, 2**16)  # how many boxes a search for legal points keeps
 
 
 class Space:
@@ -36,7 +44,6 @@ class Space:
         self.defaults = {p.name: p.default for p in parameters if p.default is not None}
         self.by_name = {parameter.name: parameter for parameter in parameters}
         self.formulas = tuple(parameter for parameter in parameters if parameter.variables)
-        self._columns = {name: column for column, name in enumerate(self.by_name)}
         parents = {p.name: p.when.names if p.when else () for p in parameters}
         self._parents_first = [self.by_name[n] for n in TopologicalSorter(parents).static_order()]
 
@@ -69,7 +76,7 @@ class Space:
 
     def decode_all(self, points: Floats) -> list[Candidate]:
         if any(p.is_optional and p.origin is not None for p in self.parameters):
-            points = self._marked(points)
+            points = np.where(np.isnan(points) & self.active(points), OFF_AXIS, points)
         return [_values_at(self.parameters, row) for row in points.tolist()]
 
     def encode(self, candidate: Candidate) -> Floats:
@@ -114,96 +121,95 @@ class Space:
         return values, unknown
 
     def repair(self, points: Floats) -> Floats:
-        """Snap to legal values, blank the inactive ones, and leave out forbidden rows."""
-        snapped = np.empty_like(points)
-        for column, parameter in enumerate(self.parameters):
-            snapped[:, column] = parameter.snap(points[:, column])
-        marked = self._marked(snapped)
-        for rule in self.forbidden:
-            marked = marked[~self.holds(rule, marked)]
-        return np.where(marked == OFF_AXIS, np.nan, marked)
+        """Snaps to legal values, blanks the inactive ones, and moves forbidden rows to legal ones.
+
+        A row that cannot be mended is left out. The same points always give the same result.
+        """
+        axes, marks = self._axes, self._axes.marks(points)
+        if not self.forbidden:
+            return self._conditions.points(marks)
+        if self._conditions.nodes:  # what mending makes active starts at its origin
+            marks[~self._conditions.active(marks) & axes.has_origin[:, None]] = np.nan
+        rng = np.random.default_rng(crc32(np.nan_to_num(marks, nan=-1.0).tobytes()))
+        return self._points(Mender(self._rules, lambda: self._examples, rng).mended(marks))
 
     def active(self, points: Floats) -> Bools:
         """Which cells are active under the conditions."""
-        return ~np.isnan(self._marked(points))
-
-    def _marked(self, points: Floats) -> Floats:
-        """NaN in exactly the inactive cells: an active cell without a position is OFF_AXIS."""
-        marked = np.where(np.isnan(points), OFF_AXIS, points)
-        for parameter in self._parents_first:
-            if parameter.when:
-                is_active = self.holds(parameter.when, marked)
-                if parameter.name in self._passed_on_trust:
-                    is_active |= self._has_ancestors_at_origin(parameter, marked)
-                marked[~is_active, self._columns[parameter.name]] = np.nan
-        return marked
-
-    @cached_property
-    def _passed_on_trust(self) -> set[str]:
-        """The baseline passes these though it leaves a parent to the solver, so they are active."""
-        values = self.effective(self.baseline or {})
-        parameters = (self.by_name[name] for name in self.baseline or {})
-        return {p.name for p in parameters if p.when and not p.when.holds(values)}
-
-    def _has_ancestors_at_origin(self, parameter: Parameter, marked: Floats) -> Bools:
-        found = np.ones(len(marked), dtype=bool)
-        for name in parameter.when.names if parameter.when else ():
-            parent, column = self.by_name[name], marked[:, self._columns[name]]
-            found &= np.isnan(column) | np.isin(column, [OFF_AXIS, parent.origin_position])
-            found &= self._has_ancestors_at_origin(parent, marked)
-        return found
-
-    def holds(self, expression: Expression | None, points: Floats) -> Bools:
-        """On marked points. Evaluates once for each combination of the parameters it names."""
-        if expression is None or not len(points):
-            return np.ones(len(points), dtype=bool)
-        named = points[:, [self._columns[name] for name in expression.names]]
-        distinct, which = np.unique(np.nan_to_num(named, nan=np.inf), axis=0, return_inverse=True)
-        parameters = [self.by_name[name] for name in expression.names]
-        rows = np.where(np.isinf(distinct), np.nan, distinct).tolist()
-        truths = [expression.holds(_values_at(parameters, row)) for row in rows]
-        return np.array(truths)[which.ravel()]
+        if not self._conditions.nodes:
+            return np.ones(points.shape, dtype=bool)
+        return self._conditions.active(self._axes.marks(points)).T
 
     @cached_property
     def grid(self) -> Floats | None:
         """Every legal point, in the order of the scenario; None if they are too many to list."""
         if self.formulas or any(parameter.range for parameter in self.parameters):
             return None
-        points = np.full((1, len(self.parameters)), np.nan)
-        typed_order = np.zeros(points.shape, dtype=np.int32)
-        done: set[str] = set()
-        rules = list(self.forbidden)
-        for parameter in self._parents_first:
-            is_active = self.holds(parameter.when, points)
-            copies = np.where(is_active, len(parameter.values), 1)
-            if copies.sum() > _MAX_PARTIAL:
-                return None
-            points, typed_order = points.repeat(copies, 0), typed_order.repeat(copies, 0)
-            cells = is_active.repeat(copies), self._columns[parameter.name]
-            typed_order[cells] = np.tile(np.arange(len(parameter.values)), is_active.sum())
-            positions = np.array([parameter.position_of(value) for value in parameter.values])
-            points[cells] = positions[typed_order[cells]]
-            done.add(parameter.name)
-            for rule in [rule for rule in rules if done.issuperset(rule.names)]:
-                rules.remove(rule)
-                is_allowed = ~self.holds(rule, points)
-                points, typed_order = points[is_allowed], typed_order[is_allowed]
-        if len(points) > MAX_LISTED:
-            return None
-        return points[np.lexsort(typed_order.T[::-1])] if self.parameters else points
+        return list_grid(Conditions(self._axes, self._parents_first, ()), self.forbidden)
 
     def sample(self, count: int, seed: int) -> Floats:
-        """Distinct legal points; fewer if they are hard to find. A larger count only adds."""
+        """Distinct legal points; fewer if no more are found. A larger count only adds."""
         rng = np.random.default_rng(seed)
         if self.grid is not None:
             return self.grid[np.sort(rng.permutation(len(self.grid))[:count])]
         found: dict[bytes, Floats] = {}
-        for _ in range(50 + 4 * count // _SAMPLE_BATCH):
-            for point in self.repair(rng.random((_SAMPLE_BATCH, len(self.parameters)))):
+        for points in self._batches(count, rng, np.random.default_rng([seed, 1])):
+            for point in points:
                 found.setdefault(point.tobytes(), point)
             if len(found) >= count:
                 break
         return np.array(list(found.values())[:count]).reshape(-1, len(self.parameters))
+
+    @property
+    def has_points(self) -> bool:
+        """Whether a search can find a legal point."""
+        return not self.forbidden or self._examples.size > 0
+
+    def conflict(self) -> Conflict:
+        """Why it has no points."""
+        return find_conflict(self._conditions, self.forbidden, self.grid is not None)
+
+    def _batches(
+        self, count: int, rng: np.random.Generator, other_rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        """First the legal ones among random points, which stored races have as their sample."""
+        for _ in range(50 + 4 * count // _SAMPLE_BATCH):
+            marks = self._axes.marks(rng.random((_SAMPLE_BATCH, len(self.parameters))))
+            yield self._points(marks[:, self._rules.is_legal(marks)])
+        listed = sparse.whole_list(self._rules, other_rng)
+        if listed is not None and listed.size:
+            yield self._points(listed)
+        else:
+            yield from map(self._points, sparse.batches(self._rules, _EFFORTS[1:], other_rng))
+
+    def _points(self, legal: Floats) -> Floats:
+        points = self._conditions.points(legal)
+        if self._axes.is_too_fine:
+            return points[self._rules.is_legal(self._axes.marks(points))]
+        return points
+
+    @cached_property
+    def _examples(self) -> Floats:
+        """The marks of some legal points, and of the origin if it is legal."""
+        origin = self._axes.marks(np.full((1, len(self.parameters)), np.nan))
+        batches = sparse.batches(self._rules, _EFFORTS, np.random.default_rng(0))
+        found = next(batches, origin[:, :0])[:, : _EFFORTS[0]]
+        return np.hstack([found, origin[:, self._rules.is_legal(origin)]])
+
+    @cached_property
+    def _axes(self) -> Axes:
+        return Axes(self.parameters)
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules(self._conditions, self.forbidden)
+
+    @cached_property
+    def _conditions(self) -> Conditions:
+        """What the baseline passes though it leaves a parent to the solver is taken on trust."""
+        values = self.effective(self.baseline or {})
+        passed = (self.by_name[name] for name in self.baseline or {})
+        on_trust = {p.name for p in passed if p.when and not p.when.holds(values)}
+        return Conditions(self._axes, self._parents_first, on_trust)
 
 
 def _values_at(parameters: Sequence[Parameter], marked: list[float]) -> Candidate:
