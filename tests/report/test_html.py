@@ -78,12 +78,12 @@ def table(project, costs, candidates, **keys):
 
 def test_an_accepted_winner_comes_first_with_its_evidence(project):
     result, page = race(project, "echo $((100 * x))", baseline={"x": 3}, test_instances="30%")
-    assert page["verdict"].startswith("Accepted The winner beats the baseline")
+    assert page["verdict"].startswith("Accepted Use x=1: mean cost 3.0 times lower than with the")
     assert "x 1 3" in page["verdict"] and "3.0 times lower" in page["verdict"]
     assert result["command"] in page["verdict"]
     assert "Better on 6 and worse on 0 of 6 instances" in page["gains"]
     assert page.count("up") == 6
-    assert re.search(r"c2 baseline left x= 3 .*?\+200 ±", page["leaders"])
+    assert re.search(r"c2 baseline left x=3 .*?\+200 ±", page["leaders"])
     assert "1 c0 best 2 100% worse 3 baseline 3\N{MULTIPLICATION SIGN} worse" in page["parameters"]
     assert "3 candidates : ranked worse than the leader" in page["exits"]
     assert " ".join((project.folder / "scenario.yaml").read_text().split()) in page["repeat"]
@@ -117,7 +117,8 @@ def test_a_loss_in_one_subdomain_and_the_specialists_are_named(project):
         specialise=True,
         budget=40,
     )
-    assert page["verdict"].startswith("Not accepted The winner loses to the baseline on b.")
+    assert page["verdict"].startswith("Not accepted Keep the baseline: c0 is worse in a subdomain.")
+    assert "The winner loses to the baseline on b." in page["verdict"]
     assert page.count("up") == page.count("down") == 6
     assert "b: c1 (x=2). Specialising pays" in page["specialists"]
     main, more = re.search(r"(\d+) runs of.* (\d+) more runs?", page["profile"]).groups()
@@ -126,9 +127,9 @@ def test_a_loss_in_one_subdomain_and_the_specialists_are_named(project):
 
 def test_maximised_values_keep_their_sign_and_direction(project):
     _, page = race(project, "echo $((100 * x))", solver={"maximize": True})
-    assert page["verdict"].startswith("Not validated c3 won the race")
+    assert page["verdict"].startswith("Not validated The best that was found is x=4;")
     assert "400 mean value (higher is better)" in page["verdict"]
-    assert re.search(r"c2 left x= 3 \+100 ± 0 5 shared steps 300", page["leaders"])
+    assert re.search(r"c2 left x=3 \+100 ± 0 5 shared steps 300", page["leaders"])
     assert "3 33% worse 4 c3 best" in page["parameters"]
 
 
@@ -142,7 +143,7 @@ def test_costs_through_zero_give_differences(project):
 @pytest.mark.parametrize("x", [[1, 2, 3], [1]])
 def test_equal_costs_are_a_tie_and_have_no_effects(project, x):
     _, page = race(project, "echo 7", parameters={"x": x}, budget=18)
-    assert page["verdict"].startswith("Tie 3 candidates did equally") == (len(x) == 3)
+    assert page["verdict"].startswith("Tie ") == (len(x) == 3)
     assert "parameters" not in page
 
 
@@ -205,12 +206,12 @@ def test_parameters_that_change_together_are_not_credited(project):
 def test_a_later_validation_is_reported_from_either_folder(project):
     keys = {"baseline": {"x": 4}, "instances": [f"i{n}" for n in range(10)]}
     _, page = race(project, "echo $((100 * x))", **keys)
-    assert page["verdict"].startswith("Not validated")
+    assert page["verdict"].startswith("Not proven c0 won the race, but")
     project.scenario(**keys, test_instances=[f"t{n}" for n in range(6)])
     project.tune("validate", "scenario.yaml")
-    assert report(project)["verdict"].startswith("Accepted The winner beats")
+    assert report(project)["verdict"].startswith("Accepted Use x=1: ")
     own = report(project, project.output.with_name("validate"))
-    assert own["verdict"].startswith("Accepted c0 beats") and "profile" not in own
+    assert own["verdict"].startswith("Accepted Use x=1: ") and "profile" not in own
     assert "tune validate scenario.yaml x=1" in own["repeat"]
 
     project.tune("validate", "scenario.yaml", "x=3", "--output", project.output)
@@ -256,7 +257,8 @@ def test_an_evolution_that_fails_its_test_keeps_the_baseline(project):
     project.write("fit.py", f"def solve(p, i, *_): {body}")
     result, page = race(project, **EVOLUTION, test_instances=[21, 22, 23, 24, 25])
     tested = result["validation"]["candidate"]["id"]
-    assert page["verdict"].startswith(f"Baseline stays {tested} loses to the baseline")
+    assert page["verdict"].startswith("Baseline stays Keep the baseline: ")
+    assert f"{tested} loses to the baseline" in page["verdict"]
     assert f"Mean cost of {tested} against the baseline" in page["verdict"]
 
 

@@ -66,7 +66,7 @@ def validate(candidates: tuple[str, ...], race_folder: Path | None, **given: Any
     To test others, name CANDIDATES by id (c17) or by settings (a=1,b=x).
     """
     from tuner.commands.validate import run_validation
-    from tuner.report.result import print_validations
+    from tuner.report.validation import print_validations
 
     with started("validate", given) as (scenario, options):
         result = run_validation(scenario, options, candidates, race_folder)

@@ -15,6 +15,9 @@ from tuner.commands.judgement import (
 )
 from tuner.engine.live import LiveRace
 from tuner.engine.phase import PhaseRuns, highest_effort, repeats_exactly
+from tuner.journal.records import Step
+from tuner.methods.protocol import Exit
+from tuner.report import words
 from tuner.results.advice import from_comparison, from_validation
 from tuner.results.types import Advice, AdviceReason, Basis, Use, Validation
 
@@ -67,9 +70,9 @@ def advise(
         advice = _exactly(advice, runs, pair, positions)
     if broken_constraints(scenario, steps, ours, theirs):
         advice = replace(advice, use="undecided", reason="breaks_constraint")
-    elif advice.use != "winner" and _is_ruled_out(race, runs, positions):
+    elif advice.use != "winner" and (why := _why_ruled_out(race, steps)):
         use: Use = "undecided" if judgement.fails_more else "winner"
-        advice = replace(advice, use=use, reason="baseline_ruled_out")
+        advice = replace(advice, use=use, reason="baseline_ruled_out", ruled_out=why)
     elif contradictions(steps, ours, theirs):
         advice = replace(advice, use="baseline", reason="contradicts")
     elif doubt:
@@ -88,6 +91,18 @@ def advise_on_tests(tuning: PhaseRuns, candidate: int, validation: Validation) -
     return about(from_validation(validation), tuning, candidate)
 
 
+def advise_on_tested_winner(race: LiveRace, winner: int, validation: Validation) -> Advice:
+    """One that is not accepted is never advised, but nor is a baseline that could not have won."""
+    advice = advise_on_tests(race.runs, winner, validation)
+    if (
+        advice.use != "winner"
+        and advice.reason != "breaks_constraint"
+        and (why := _why_ruled_out(race, []))
+    ):
+        return replace(advice, use="undecided", reason="baseline_ruled_out", ruled_out=why)
+    return advice
+
+
 def about(advice: Advice, runs: PhaseRuns, candidate: int) -> Advice:
     """With what it takes to put it into words."""
     scenario, baseline = runs.scenario, runs.scenario.baseline
@@ -96,6 +111,7 @@ def about(advice: Advice, runs: PhaseRuns, candidate: int) -> Advice:
         advice,
         candidate=runs.candidates.ids[candidate],
         flags=as_flags(scenario, runs.candidates.candidates[candidate]),
+        left_out=scenario.left_out(runs.candidates.candidates[candidate]),
         baseline_is_defaults=is_defaults and not scenario.solver.table,
     )
 
@@ -122,10 +138,12 @@ def _exactly(
     )
 
 
-def _is_ruled_out(race: LiveRace, runs: PhaseRuns, positions: Sequence[int]) -> bool:
+def _why_ruled_out(race: LiveRace, later: Sequence[Step]) -> str:
     """A baseline that could not have won is nothing to keep, however low its cost."""
     assert race.baseline is not None
-    baseline = race.runs.candidates.ids[race.baseline]
-    steps = [*race.runs.steps.values(), *(runs.steps[position] for position in positions)]
-    is_broken = bool(broken_constraints(runs.scenario, steps, baseline, baseline))
-    return is_broken or race.baseline in race.barred
+    id, exit = race.runs.candidates.ids[race.baseline], race.barred.get(race.baseline)
+    if broken := broken_constraints(
+        race.runs.scenario, [*race.runs.steps.values(), *later], id, id
+    ):
+        exit = exit or Exit("constraint", (broken[0],))
+    return words.exit_reason(exit) if exit else ""

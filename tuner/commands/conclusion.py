@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tuner.commands.advice import advise_on_own_runs, advise_on_tests
+from tuner.commands.advice import advise_on_own_runs, advise_on_tested_winner
 from tuner.commands.final import Final
 from tuner.commands.held_back import spent, without
 from tuner.commands.plan import Plan
@@ -63,7 +63,7 @@ class Conclusion:
         if winner is None or self.plan.baseline in (None, winner):
             return None
         if self.validation:
-            return advise_on_tests(self.race.runs, winner, self.validation)
+            return advise_on_tested_winner(self.race, winner, self.validation)
         if self.final:
             return self.final.advice()
         return advise_on_own_runs(self.race, winner, steps or 0)

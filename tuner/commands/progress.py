@@ -3,11 +3,8 @@
 from collections.abc import Callable
 from time import monotonic
 
-import numpy as np
-
 from tuner.engine.evaluation import Evaluation
 from tuner.engine.live import LiveRace
-from tuner.methods.protocol import Standing
 from tuner.results.types import Progress
 
 LEADERS_SHOWN = 5
@@ -25,9 +22,10 @@ class ProgressMeter:
         work, runs, budget, share = self._work, self._runs, self._budget, self._share_done()
         since_s, gained = budget.elapsed_s - self._at_start[0], share - self._at_start[1]
         steps = [step for step in runs.steps.values() if step.runs]
-        method, standing = None, Standing(np.arange(len(runs.candidates)))
+        method, survivors, leaders = None, len(runs.candidates), []
         if isinstance(work, LiveRace):
             method, standing = work.spec.name, work.choice_so_far().standing
+            survivors, leaders = len(standing.survivors), runs.describe(standing, LEADERS_SHOWN)
         return Progress(
             phase=runs.phase.name,
             method=method,
@@ -37,10 +35,10 @@ class ProgressMeter:
             elapsed_s=budget.elapsed_s,
             seconds_left=max(since_s, 0) * (1 - share) / gained if gained > 0 else None,
             candidates=len(runs.candidates),
-            survivors=len(standing.survivors),
+            survivors=survivors,
             steps=len(steps),
             failures=sum(run.status == "failed" for s in steps for run in s.runs.values()),
-            leaders=[entry for entry in runs.describe(standing, LEADERS_SHOWN) if entry.runs],
+            leaders=[entry for entry in leaders if entry.runs],
         )
 
     def _share_done(self) -> float:

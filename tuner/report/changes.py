@@ -45,19 +45,19 @@ def change(comparison: CostComparison, kind: CostKind) -> str:
 
 
 def with_interval(comparison: CostComparison, kind: CostKind) -> str:
-    middle, interval = change(comparison, kind), labelled_interval(comparison, kind)
-    return f"{middle} ({interval})" if interval else middle
+    middle, ends = change(comparison, kind), labelled_interval(comparison, kind)
+    return f"{middle} ({ends})" if ends else middle
 
 
 def labelled_interval(comparison: CostComparison, kind: CostKind) -> str:
     """Empty if both ends read as the change itself."""
     if comparison.difference_interval == [None, None]:
         return "too few instances for an interval"
-    ends = _interval(comparison, kind)
+    ends = interval(comparison, kind)
     return ends and f"{confidence(comparison.level)} interval: {ends}"
 
 
-def _interval(comparison: CostComparison, kind: CostKind) -> str:
+def interval(comparison: CostComparison, kind: CostKind) -> str:
     """From the worse end to the better one, or from the smaller change to the larger."""
     middle, ends = _middle(comparison, kind), _ends(comparison, kind)
     worse, better = ends if kind.maximised else ends[::-1]

@@ -1,5 +1,8 @@
 """Numbers as the terminal and the report show them."""
 
+from bisect import bisect_right
+from itertools import accumulate
+
 
 def number(value: float | None, digits: int = 5) -> str:
     if value is None:
@@ -37,6 +40,22 @@ def duration(seconds: float) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    """As one line of at most so many characters."""
+    text = text.replace("\n", " ")
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def first_few(items: list[str], most: int | None) -> str:
+    """As many whole ones as fit in `most` characters, and how many more there are."""
+    whole = " ".join(items)
+    if most is None or len(whole) <= most or len(items) == 1:
+        return shortened(whole, most or len(whole))
+    room = most - len(f" +{len(items) - 1:,} more")
+    kept = max(bisect_right(list(accumulate(len(item) + 1 for item in items)), room + 1), 1)
+    return f"{shortened(' '.join(items[:kept]), max(room, 4))} +{len(items) - kept:,} more"
 
 
 def times(factor: float) -> str:

@@ -16,7 +16,9 @@ from tuner.journal.records import FINAL, TEST, TUNING
 from tuner.printable import printable
 from tuner.report import formats
 from tuner.report.background import BackgroundStream
-from tuner.report.terminal import Screen, leaders_table
+from tuner.report.survivors import survivors_table
+from tuner.report.terminal import Screen
+from tuner.results.survivors import ran_alike
 from tuner.results.types import Progress
 
 _LAST_WORDS_S = 2.0  # how long the end waits for a stderr that is not being read
@@ -78,8 +80,9 @@ class ProgressDisplay:
                 Text("alive", "dim"), Text(self._alive_profile(progress), "cyan"), Text(alive)
             )
         title = Text.assemble((_title(progress), "bold"), (f"  {_times(progress)}", "dim"))
-        leaders = progress.leaders
-        return Group(title, grid, Text(), leaders_table(leaders) if leaders else Text())
+        if not progress.leaders:
+            return Group(title, grid)
+        return Group(title, grid, Text(), survivors_table(progress.leaders, self._screen.width))
 
     def _alive_profile(self, progress: Progress) -> str:
         """The share of candidates alive, drawn along the budget bar."""
@@ -127,5 +130,7 @@ def _plain(progress: Progress) -> str:
         return line
     line += f"; {progress.survivors:,} of {progress.candidates:,} alive"
     if leaders := progress.leaders:
-        line += f"; {leaders[0].id} leads with {formats.number(leaders[0].mean_cost)}"
+        line += f"; {leaders[0].id} leads"
+        if ran_alike(leaders):
+            line += f" with {formats.number(leaders[0].mean_cost)}"
     return line

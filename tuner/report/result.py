@@ -1,17 +1,22 @@
-"""The result of a race or a validation, for the terminal."""
+"""The result of a race, for the terminal. It opens with the advice, and fits one screen."""
 
 import io
 from pathlib import Path
 
-from rich.table import Table
+from tuner.report import advice as advice_words
+from tuner.report import verdicts, words
+from tuner.report.formats import count, shortened
+from tuner.report.survivors import survivors_table
+from tuner.report.terminal import COLUMNS, Line, Screen, rows_of
+from tuner.results.types import Advice, FailedRun, FormulaHistory, RaceResult
 
-from tuner.report import formats, verdicts, words
-from tuner.report.formats import count
-from tuner.report.terminal import Screen, add_row, leaders_table, make_table
-from tuner.results.types import FailedRun, FormulaHistory, RaceResult, ValidateResult, Validation
-
-SURVIVORS_SHOWN = 10
-BARRED_SHOWN = 5
+_ROWS = 23  # of 24, so that the shell's prompt has one too
+_MOST_SURVIVORS, _FEWEST_SURVIVORS = 5, 2
+_AROUND_SURVIVORS = 3  # rows: a blank one, the table's head and its legend
+_BARRED_SHOWN = 3
+_LONGEST_FLAGS, _LONGEST_COMMAND, _LONGEST_NOTE = 3 * COLUMNS - 20, 3 * COLUMNS - 2, 3 * COLUMNS
+_STYLES = {"winner": "bold green", "baseline": "bold", "undecided": "bold yellow"}
+_BLANK: Line = ("", "")
 
 
 def result_text(result: RaceResult) -> str:
@@ -21,126 +26,135 @@ def result_text(result: RaceResult) -> str:
 
 
 def print_result(screen: Screen, result: RaceResult, folder: Path | None) -> None:
-    reason = words.STOP_REASONS[result.stop_reason]
-    screen.line(
-        (result.method, "bold"),
-        f": {count(result.runs, 'run')} of {count(result.candidates, 'candidate')}"
-        f" on {count(result.instances_seen, 'instance')}.",
-    )
-    lead = "So far: " if result.stop_reason == "running" else "Stopped because "
-    screen.line(f"{lead}{reason}.")
-    screen.line(f"Budget left: {words.budget_left(result)}.")
-    if result.winner:
-        _print_survivors(screen, result)
-    else:
-        screen.line(("\nNo winner can be named.", "bold red"))
-    _print_failures(screen, result, folder)
-    if winner := result.winner:
-        title = "Leader so far" if result.is_unfinished else "Winner"
-        screen.line((f"\n{title}: {winner.id}", "bold green"), f"  {words.settings(winner)}")
-        if result.command:
-            screen.line((f"  {result.command}", "cyan"))
-        for note in words.caveats(result):
-            screen.line((note, "yellow"))
-        if result.evolution is None and result.validation:
-            print_validation(screen, result.validation, "The winner")
-        if result.specialists is not None:
-            screen.line(("\nA winner for each subdomain", "bold"))
-            for name, entry in result.specialists.items():
-                screen.line(words.specialist(name, entry, winner.id, result.cost))
-    if folder:
-        screen.line((f"\nResults are in {folder}; `tune report` makes a page of them.", "dim"))
-    if result.evolution and (result.winner or result.evolution.best):
-        _print_learning(screen, result, result.evolution)
-
-
-def print_validations(screen: Screen, result: ValidateResult) -> None:
-    for validation in result.validations:
-        for role, entry in (("Candidate", validation.candidate), ("Baseline", validation.baseline)):
-            screen.line((f"{role}: {entry.id}", "bold"), f"  {words.settings(entry)}")
-        print_validation(screen, validation, validation.candidate.id)
+    """The advice and the winner always have room. Then come the notes, and last the survivors."""
+    assert result.advice
+    head = [*_advice(result, result.advice), _BLANK, *_winner(result, result.advice)]
+    foot = [_BLANK, *_summary(result, folder)]
+    notes, room = _notes(result, folder), _ROWS - rows_of([*head, *foot])
+    if result.winner:  # else the notes say why there is none
+        notes = _within(room, notes)
+    command = _command(result)
+    if rows_of([*command, *notes]) > room:
+        command = []
+    screen.lines([*head, *command, *notes])
+    room -= rows_of([*command, *notes]) + _AROUND_SURVIVORS
+    shown = result.survivors[: min(max(room, 0), _MOST_SURVIVORS)]
+    if len(shown) >= _FEWEST_SURVIVORS:
         screen.line()
+        screen.table(survivors_table(shown, screen.width))
+        screen.line((_legend(result, len(shown)), "dim"))
+    screen.lines(foot)
 
 
-def print_validation(screen: Screen, validation: Validation, name: str) -> None:
-    style = "bold green" if validation.accepted else "bold yellow"
-    screen.line(("\n" + verdicts.verdict(validation, name), style))
-    if validation.candidate.id == validation.baseline.id:
-        return
-    if size := verdicts.size(validation):
-        screen.line((size, "bold"))
-    for line in verdicts.subdomain_sizes(validation):
-        screen.line(f"  {line}")
-    screen.table(_subdomains_table(validation))
-    apart = f"{count(validation.runs, 'test run')}, not in the budget."
-    screen.line((f"{verdicts.CONSISTENCY} {apart}", "dim"))
-    for note in filter(None, [*verdicts.notes(validation), verdicts.advice(validation)]):
-        screen.line(note)
+def _advice(result: RaceResult, advice: Advice) -> list[Line]:
+    style = _STYLES[advice.use] if result.winner else "bold red"
+    lines = [(advice_words.sentence(advice, result.cost), style)]
+    grounds = [advice_words.grounds(advice, result.cost)]
+    if validation := result.validation:
+        name = validation.candidate.id if result.evolution else "The winner"
+        if validation.candidate.id != validation.baseline.id:
+            grounds.insert(0, verdicts.verdict(validation, name))
+    if text := " ".join(filter(None, grounds)):
+        lines.append((shortened(text, 4 * COLUMNS), ""))
+    return lines
 
 
-def _subdomains_table(validation: Validation) -> Table:
-    table = make_table("", "instances", "cost", "baseline", "won", "lost", "gain", "P(win)")
-    for subdomain, entry in validation.subdomains.items():
-        cells = [
-            subdomain,
-            str(entry.instances),
-            *map(formats.number, verdicts.costs(entry)),
-            *map(str, verdicts.won_and_lost(entry)),
-            formats.gain(entry.symmetric_improvement),
-            formats.percent(verdicts.chance(entry, validation.decided_by)),
+def _winner(result: RaceResult, advice: Advice) -> list[Line]:
+    if not (winner := result.winner):
+        return []
+    title = f"{'Leader so far' if result.is_unfinished else 'Winner'}: {winner.id}"
+    if winner.is_baseline:
+        title += " (the baseline)"
+    elif not advice_words.names_the_flags(advice):
+        title += f"  {advice_words.flags(advice, _LONGEST_FLAGS - len(title))}"
+    cost = words.own_cost(winner, result.cost)
+    return [(title.rstrip(), "bold"), *([(f"  {cost}", "dim")] if cost else [])]
+
+
+def _command(result: RaceResult) -> list[Line]:
+    """A part of one would be of no use."""
+    is_short = result.command and len(result.command) <= _LONGEST_COMMAND
+    return [(f"  {result.command}", "cyan")] if is_short else []
+
+
+def _legend(result: RaceResult, shown: int) -> str:
+    more = f"{shown} of " * (shown < len(result.survivors))
+    survivors = count(len(result.survivors), "survivor")
+    return f"{more}{survivors}. `behind` compares only the steps shared with the first."
+
+
+def _summary(result: RaceResult, folder: Path | None) -> list[Line]:
+    runs = f"{count(result.runs, 'run')} of {count(result.candidates, 'candidate')}"
+    lead = "So far:" if result.stop_reason == "running" else "Stopped because"
+    text = f"{result.method}: {runs} on {count(result.instances_seen, 'instance')}. "
+    text += f"{lead} {words.STOP_REASONS[result.stop_reason]}."
+    if result.stop_reason != "budget":
+        text += f" Budget left: {words.budget_left(result)}."
+    whole = f"{folder / 'result.json'}; `tune report` makes a page" if folder else "`result.data`"
+    return [(text, "dim"), (f"All of it is in {whole}.", "dim")]
+
+
+def _within(room: int, notes: list[Line]) -> list[Line]:
+    notes = [(shortened(text, _LONGEST_NOTE), style) for text, style in notes]
+    if rows_of(notes) <= room:
+        return notes
+    kept = max((n for n in range(len(notes)) if rows_of(notes[:n]) < room), default=0)
+    return [*notes[:kept], (f"The report has {count(len(notes) - kept, 'more note')}.", "yellow")]
+
+
+def _notes(result: RaceResult, folder: Path | None) -> list[Line]:
+    """The weightiest first."""
+    warnings, facts = words.caveats(result), []
+    if (validation := result.validation) and validation.candidate.id != validation.baseline.id:
+        is_ruled_out = result.advice and result.advice.ruled_out
+        facts = [verdicts.advice(validation)] * (not is_ruled_out)
+        facts += [*verdicts.subdomain_sizes(validation), *verdicts.notes(validation)]
+    if (learning := result.evolution) and (result.winner or learning.best):
+        warnings += words.learning_notes(result, learning)
+        facts += _learning(learning)
+    if result.winner and result.specialists:
+        facts += [
+            words.specialist(name, entry, result.winner.id, result.cost)
+            for name, entry in result.specialists.items()
         ]
-        add_row(table, cells, {"wins": "green", "loses": "red"}.get(entry.verdict, "yellow"))
-    return table
+    lines = [(text, "yellow") for text in warnings] + [(text, "") for text in facts if text]
+    return lines + _failures(result, folder)
 
 
-def _print_survivors(screen: Screen, result: RaceResult) -> None:
-    survivors = result.survivors
-    shown = f", the first {SURVIVORS_SHOWN} shown" if len(survivors) > SURVIVORS_SHOWN else ""
-    screen.line((f"\n{count(len(survivors), 'survivor')}{shown}", "bold"))
-    screen.table(leaders_table(survivors[:SURVIVORS_SHOWN]))
-    direction = "Higher is better. " if result.cost.maximised else ""
-    screen.line((f"{direction}Costs on the tuning instances are optimistic.", "dim"))
-    if any(entry.shared_runs != entry.runs for entry in survivors[:SURVIVORS_SHOWN]):
-        screen.line(("Means cover different instances; `behind` compares shared ones.", "dim"))
+def _learning(learning: FormulaHistory) -> list[str]:
+    lines = [
+        f"{count(len(learning.generations), 'generation')}; "
+        f"{count(learning.duplicates, 'duplicate')} skipped; tau reached {learning.tau:.3g}."
+    ]
+    if best := learning.best:
+        lines.append(f"Best in learning: {best.id}  {words.settings(best)}")
+    return lines
 
 
-def _print_failures(screen: Screen, result: RaceResult, folder: Path | None) -> None:
-    failures = result.failures
+def _failures(result: RaceResult, folder: Path | None) -> list[Line]:
+    failures, lines = result.failures, []
     if kinds := [f"{text} ({share:.1%})" for text, share in words.failure_kinds(failures)]:
-        screen.line(("\nRuns: " + ", ".join(kinds) + ".", "yellow"))
+        lines.append(("Runs: " + ", ".join(kinds) + ".", "yellow"))
     if first := result.first_failure:
-        screen.line(f"The first failed because {first.reason}:")
-        screen.line((f"  {first.command or ''}", "cyan"))
+        lines.append((f"The first failed because {first.reason}:", ""))
+        lines.append((f"  {first.command or ''}", "cyan"))
         if first.output is not None:
-            screen.line(first.output.rstrip() or "It printed nothing.")
-        return
+            lines.append((first.output.rstrip() or "It printed nothing.", ""))
+        return lines
     for pattern in failures.patterns:
         rate = f"{pattern.failed} of {pattern.runs} runs failed"
-        screen.line(f"With {' and '.join(pattern.settings)}, {rate}.")
-        _print_example(screen, pattern.example, folder)
+        lines.append((f"With {' and '.join(pattern.settings)}, {rate}.", ""))
+        lines += _example(pattern.example, folder)
     if failures.broken_instances or (failures.example and not failures.patterns):
-        screen.line(words.failures_without_pattern(failures))
+        lines.append((words.failures_without_pattern(failures), ""))
     if failures.example and not failures.patterns:
-        _print_example(screen, failures.example, folder)
-    for line in words.barred(result, BARRED_SHOWN):
-        screen.line((line, "yellow"))
+        lines += _example(failures.example, folder)
+    return lines + [(text, "yellow") for text in words.barred(result, _BARRED_SHOWN)]
 
 
-def _print_learning(screen: Screen, result: RaceResult, learning: FormulaHistory) -> None:
-    screen.line(
-        f"\n{count(len(learning.generations), 'generation')}; "
-        f"{count(learning.duplicates, 'duplicate')} skipped; tau reached {learning.tau:.3g}."
-    )
-    if best := learning.best:
-        screen.line((f"Best in learning: {best.id}", "bold"), f"  {words.settings(best)}")
-        if result.validation:
-            print_validation(screen, result.validation, best.id)
-    for note in words.learning_notes(result, learning):
-        screen.line((note, "yellow"))
-
-
-def _print_example(screen: Screen, example: FailedRun, folder: Path | None) -> None:
+def _example(example: FailedRun, folder: Path | None) -> list[Line]:
     log = f" (output in {folder / example.log})" if folder and example.log else ""
-    screen.line(f"  {example.candidate} on {example.instance}: {example.reason}{log}")
-    if example.command:
-        screen.line((f"  {example.command}", "cyan"))
+    lines = [(f"  {example.candidate} on {example.instance}: {example.reason}{log}", "")]
+    if example.command and len(example.command) <= _LONGEST_COMMAND:
+        lines.append((f"  {example.command}", "cyan"))
+    return lines

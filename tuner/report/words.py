@@ -1,12 +1,9 @@
 """Results in words, for the terminal and the report alike. Nothing reads these sentences back."""
 
-from typing import NamedTuple
-
 from tuner.methods.protocol import Exit, ExitReason
-from tuner.methods.specs import SPECS
 from tuner.printable import printable
-from tuner.report import changes, verdicts
-from tuner.report.formats import count, duration, number
+from tuner.report import changes
+from tuner.report.formats import count, duration, first_few, number
 from tuner.results.types import (
     CheckResult,
     CostKind,
@@ -17,7 +14,6 @@ from tuner.results.types import (
     Specialist,
     StopReason,
     Survivor,
-    Validation,
 )
 
 STOP_REASONS: dict[StopReason, str] = {
@@ -52,24 +48,44 @@ EXIT_REASONS: dict[ExitReason, str] = {
     "as_worded": "{}",  # by an earlier release
 }
 FAILURES = {"failed": "failed", "timeout": "timed out", "memout": "ran out of memory"}
-_ADD_TESTS = "Add `baseline` and `test_instances` to the scenario, and run `tune validate`."
-_IF_KILLED = "If the race was killed, the same command resumes it."
-
-
-class Headline(NamedTuple):
-    tone: str  # good, bad, unsure or open
-    label: str
-    sentence: str
-    advice: str = ""
+_LONGEST_CHANGES = 60  # characters, within a sentence
 
 
 def exit_reason(exit: Exit | None) -> str:
     return EXIT_REASONS[exit.reason].format(*exit.facts) if exit else "outside the leading group"
 
 
-def settings(entry: NamedCandidate, only: list[str] | None = None) -> str:
-    pairs = [f"{k}={v}" for k, v in entry.as_typed.items() if only is None or k in only]
+def settings(entry: NamedCandidate) -> str:
+    pairs = [f"{name}={text}" for name, text in entry.as_typed.items()]
     return printable(" ".join(pairs)) if entry.as_typed else "(the solver's defaults)"
+
+
+def changed(entry: NamedCandidate) -> list[str]:
+    """Its changes from the baseline, each as name=value."""
+    return [_setting(entry, name) for name in entry.changes or ()]
+
+
+def differences(entry: NamedCandidate, other: NamedCandidate) -> list[str]:
+    """Its settings where they are not the other's."""
+    ours, theirs = entry.as_typed, other.as_typed
+    return [_setting(entry, name) for name in ours | theirs if ours.get(name) != theirs.get(name)]
+
+
+def _setting(entry: NamedCandidate, name: str) -> str:
+    return f"{name}={entry.as_typed[name]}" if name in entry.as_typed else f"no {name}"
+
+
+def own_cost(entry: Survivor, kind: CostKind) -> str:
+    cost = entry.mean_cost if kind.quantile is None else entry.quantile_cost
+    if cost is None:
+        return ""
+    figure = f"{changes.statistic(kind).capitalize()} {number(cost)}{' s' * kind.is_time}"
+    return f"{figure} in {count(entry.runs, 'tuning run')}, which is optimistic."
+
+
+def in_short(entry: NamedCandidate) -> str:
+    """Its changes, or the first of many."""
+    return printable(first_few(changed(entry), _LONGEST_CHANGES)) or settings(entry)
 
 
 def behind(entry: Survivor) -> str:
@@ -125,12 +141,14 @@ def caveats(result: RaceResult) -> list[str]:
         basis = "the quantile" if result.cost.quantile else "rank"
         notes.append(
             f"The winner was decided by {basis}, and {basis} and mean disagree: {best.id} "
-            f"({settings(best)}) has the best mean, {number(best.mean_cost)} against "
+            f"({in_short(best)}) has the best mean, {number(best.mean_cost)} against "
             f"{number(winner.mean_cost)}."
         )
     if winner.runs < result.first_test and result.candidates > 1:
         notes.append(f"The winner rests on only {count(winner.runs, 'run')}: little evidence.")
-    if any((entry.chance_best or 0) > (winner.chance_best or 0) for entry in result.survivors):
+    is_likeliest = all((e.chance_best or 0) <= (winner.chance_best or 0) for e in result.survivors)
+    has_won_final = result.advice and result.advice.candidate != winner.id
+    if not (is_likeliest or has_won_final):
         notes.append("The winner has the best expected cost, but not the best chance.")
     if result.is_catching_up:
         notes.append("The budget ended before the new candidates caught up: raise it, and go on.")
@@ -140,57 +158,13 @@ def caveats(result: RaceResult) -> list[str]:
     return notes
 
 
-def headline(result: RaceResult | None, validation: Validation | None, runs: int) -> Headline:
-    """What to use, and how far to trust it. Without a result yet, it tells of the stored `runs`."""
-    if validation and not (result and result.is_unfinished):
-        return _tested_headline(validation, result.winner if result else None)
-    if not result:
-        advice = f"The journal holds {count(runs, 'run')}. Try again in a few seconds. {_IF_KILLED}"
-        return Headline("open", "No result yet", "The work has only begun.", advice)
-    winner = result.winner
-    if result.is_unfinished:
-        lead = f"{winner.id} leads" if winner else "No candidate leads yet"
-        sentence = f"{lead} after {count(result.runs, 'run')}."
-        if result.stop_reason == "interrupted":
-            return Headline("open", "Interrupted", sentence, "The same command goes on from here.")
-        return Headline("open", "Running", sentence, f"This may still change. {_IF_KILLED}")
-    if not winner:
-        advice = f"The race stopped because {STOP_REASONS[result.stop_reason]}."
-        return Headline("bad", "No winner", "No winner can be named.", advice)
-    if result.tie:
-        advice = f"None was tested on unseen instances. {_ADD_TESTS}"
-        sentence = f"{count(len(result.tie), 'candidate')} did equally well."
-        return Headline("unsure", "Tie", sentence, advice)
-    if winner.is_baseline:
-        return Headline("unsure", "Baseline stays", "Nothing was shown to beat the baseline.")
-    sentence = f"{winner.id} won the race, but was not tested on unseen instances."
-    advice = f"Its costs come from the instances that chose it, so they flatter it. {_ADD_TESTS}"
-    if (rivals := len(result.survivors) - 1) and not SPECS[result.method].runs_all_alike:
-        advice = f"{count(rivals, 'other survivor')} may be as good as {winner.id}. {advice}"
-    return Headline("open", "Not validated", sentence, advice)
-
-
-def _tested_headline(validation: Validation, winner: Survivor | None) -> Headline:
-    tested = validation.candidate.id
-    is_winner = winner is not None and winner.id == tested
-    sentence = verdicts.finding(validation, "The winner" if is_winner else tested)
-    if tested == validation.baseline.id:
-        return Headline("unsure", "Baseline stays", sentence)
-    if winner and not is_winner:
-        return Headline("unsure", "Baseline stays", sentence, f"{tested} was the best in learning.")
-    if validation.accepted:
-        return Headline("good", "Accepted", sentence)
-    tone = "bad" if verdicts.loses(validation) else "unsure"
-    return Headline(tone, "Not accepted", sentence, verdicts.advice(validation))
-
-
 def specialist(name: str, entry: Specialist, overall_id: str, kind: CostKind) -> str:
     winner, test = entry.winner, entry.test
     if winner is None:
         return f"{name}: no winner, since its share of the budget was too small or its runs failed."
     if winner.id == overall_id or (entry.pays is False and not test):
         return f"{name}: the overall winner is best here too, so specialising does not pay."
-    start = f"{name}: {winner.id} ({settings(winner)})."
+    start = f"{name}: {winner.id} ({in_short(winner)})."
     if not test:
         return f"{start} Without test instances it is unknown whether specialising pays."
     facts = f": {changes.with_interval(test.comparison, kind)}" if test.comparison else ""

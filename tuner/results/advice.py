@@ -7,6 +7,7 @@ from tuner.results.types import (
     AdviceReason,
     Basis,
     CostComparison,
+    NamedCandidate,
     RaceResult,
     Use,
     Validation,
@@ -31,6 +32,8 @@ def from_comparison(
     use, reason = _USES[verdict], "fails_more" if fails_more else _REASONS[verdict]
     if reason == "unproven" and (not found or found.difference_interval == [None, None]):
         reason = "too_few_runs"
+    if reason in ("unproven", "too_few_runs") and basis == "tuning":
+        reason = "may_be_luck" if found and found.p_better < found.p_worse else reason
     if not found:
         return replace(undecided(reason), use=use, basis=basis)
     return Advice(
@@ -60,7 +63,19 @@ def from_validation(validation: Validation) -> Advice:
         advice.reason = "contradicts"
     elif any(entry.broken_constraints for entry in entries):
         advice.reason = "breaks_constraint"
+    elif advice.reason == "worse" and len(entries) > 1:
+        is_worse = (found := validation.comparison) and found.p_worse < 1 - validation.tau
+        advice.reason = "worse" if is_worse else "worse_in_part"
     return replace(advice, candidate=validation.candidate.id)
+
+
+def with_plain_flags(advice: Advice, entry: NamedCandidate, baseline: dict[str, str]) -> Advice:
+    """Without the scenario, it is not known how the solver is given a value."""
+    flags = [
+        f"{name}={text}" for name, text in entry.as_typed.items() if baseline.get(name) != text
+    ]
+    left_out = [name for name in baseline if name not in entry.as_typed]
+    return replace(advice, candidate=entry.id, flags=flags, left_out=left_out)
 
 
 def without_runs(result: RaceResult, has_baseline: bool) -> Advice:

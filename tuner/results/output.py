@@ -9,9 +9,10 @@ from typing import Any
 
 from tuner.errors import InputError
 from tuner.journal.records import FILE_NAME, TEST, Records, is_race
+from tuner.results.advice import from_validation, with_plain_flags, without_runs
 from tuner.results.folder import DETAILS, RESULT, VALIDATION
 from tuner.results.stored import from_json, read_journal, read_race, read_result, read_typed
-from tuner.results.types import RaceDetails, RaceResult, ValidateResult, Validation
+from tuner.results.types import Advice, RaceDetails, RaceResult, ValidateResult, Validation
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,25 @@ class OutputFolder:
         # When the best formula of `tune evolve` fails its test, the baseline is the winner.
         tested = result.validation.candidate if result.validation else result.winner
         return next((v for v in self.validations if tested and v.candidate.id == tested.id), None)
+
+    @cached_property
+    def advice(self) -> Advice | None:
+        """The race's own, unless a later validation knows better or an earlier release had none."""
+        result, validation = self.result, self.validation
+        own = result.advice if result else None
+        if result and own and (result.is_unfinished or validation is result.validation):
+            return own
+        if validation and not (result and result.is_unfinished):
+            advice, entry = from_validation(validation), validation.candidate
+        elif result and result.winner:
+            advice, entry = without_runs(result, self.baseline_settings is not None), result.winner
+        else:
+            return None
+        if own and result and result.winner and result.winner.changes == entry.changes:
+            spelling = own.flags, own.left_out, own.baseline_is_defaults
+            advice.flags, advice.left_out, advice.baseline_is_defaults = spelling
+            return advice
+        return with_plain_flags(advice, entry, self.baseline_settings or {})
 
     @property
     def baseline_settings(self) -> dict[str, str] | None:

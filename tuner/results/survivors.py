@@ -53,6 +53,6 @@ def describe_survivors(
     return entries
 
 
-def differing_parameters(entries: list[Survivor]) -> list[str]:
-    names = dict.fromkeys(name for entry in entries for name in entry.as_typed)
-    return [name for name in names if len({entry.as_typed.get(name) for entry in entries}) > 1]
+def ran_alike(entries: list[Survivor]) -> bool:
+    """Whether all have run on the same steps as the first. Else their means cannot be compared."""
+    return all(entry.runs == entry.shared_runs == entries[0].runs for entry in entries)

@@ -22,7 +22,7 @@ Basis = Literal["test", "unseen", "fresh", "tuning"]
 AdviceReason = (
     Literal["better", "better_on_all", "baseline_ruled_out", "baseline_won", "worse", "unproven"]
     | Literal["fails_more", "breaks_constraint", "contradicts", "too_few_runs", "cut_short"]
-    | Literal["no_baseline", "no_winner", "unfinished"]
+    | Literal["worse_in_part", "may_be_luck", "no_baseline", "no_winner", "unfinished"]
 )
 
 
@@ -207,8 +207,10 @@ class Advice(Facts):
     basis: Basis | None = None  # which runs they are
     instances: int = 0
     comparison: CostComparison | None = None
-    candidate: str | None = None  # the winner, unless the baseline has taken its place
-    flags: list[str] | None = None  # its changes, as the solver gets them
+    candidate: str = ""  # the winner's id, unless the baseline has taken its place
+    flags: list[str] = []  # its changes, as the solver gets them
+    left_out: list[str] = []  # what the baseline passes and it does not
+    ruled_out: str = ""  # why the baseline cannot be kept, for people
     baseline_is_defaults: bool = False
 
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tuner.methods.specs import SPECS
 from tuner.printable import printable
-from tuner.report import changes, formats, verdicts, words
+from tuner.report import advice, changes, formats, verdicts, words
 from tuner.report.html.exits import exits
 from tuner.report.html.failures import failures
 from tuner.report.html.gains import gain_charts
@@ -17,6 +17,7 @@ from tuner.report.html.leaders import leaders
 from tuner.report.html.parameters import estimate, parameters
 from tuner.report.html.profile import profile
 from tuner.report.html.repeat import repeat
+from tuner.report.html.verdict import verdict
 from tuner.results.output import OutputFolder
 from tuner.results.stored_race import StoredRace
 
@@ -29,14 +30,13 @@ def render(folder: OutputFolder) -> str:
     )
     templates.globals |= {"words": words, "verdicts": verdicts, "changes": changes}
     templates.globals |= {"formats": formats, "gain_charts": gain_charts}
-    result, validation = folder.result, folder.validation
+    templates.globals |= {"advice_words": advice}
     page = templates.get_template("page.html").render(
         folder=folder,
-        result=result,
-        headline=words.headline(result, validation, len(folder.records.runs)),
-        chosen=result.winner if result else validation and validation.candidate,
+        result=folder.result,
         gains=folder.validations,
         repeat=repeat(folder),
+        **verdict(folder),
         **_race_sections(folder),
     )
     return printable(page)

@@ -11,6 +11,7 @@ from tuner.results.stored_race import StoredRace
 
 _MOST_ROWS = 10_000
 _MOST_REASONS = 8
+_MOST_SETTINGS = 12  # of a candidate with more, only the changes are shown
 
 
 def exits(race: StoredRace, estimates: ParameterEffects | None) -> dict[str, Any] | None:
@@ -29,6 +30,7 @@ def exits(race: StoredRace, estimates: ParameterEffects | None) -> dict[str, Any
     rows = [
         {
             "candidate": race.name(n),
+            "settings": _settings(race, n),
             "step": int(race.steps_survived[n]),
             "runs": int(race.counts[n]),
             "gap": estimates.text(float(gaps[n])) if estimates and gaps[n] < np.inf else "-",
@@ -42,3 +44,10 @@ def exits(race: StoredRace, estimates: ParameterEffects | None) -> dict[str, Any
         "never_run": never_run,
         "reasons": Counter(why.values()).most_common(_MOST_REASONS),
     }
+
+
+def _settings(race: StoredRace, number: int) -> str:
+    entry, baseline = race.name(number), race.numbers.get(race.details.baseline or "")
+    if baseline is None or len(entry.as_typed) <= _MOST_SETTINGS:
+        return words.settings(entry)
+    return " ".join(words.differences(entry, race.name(baseline)))

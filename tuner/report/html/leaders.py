@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from tuner.methods.protocol import Standing
+from tuner.report import words
 from tuner.report.html.axis import Axis
 from tuner.results.stored_race import StoredRace
-from tuner.results.survivors import describe_survivors, differing_parameters
+from tuner.results.survivors import describe_survivors, ran_alike
 from tuner.results.types import Survivor
 
 _MOST_SURVIVORS = 10
@@ -28,15 +29,13 @@ def leaders(race: StoredRace) -> dict[str, Any]:
             race.runs, standing, race.name, result.cost, result.confidence
         )
         rows += [alive.get(entry.id, entry) for entry in described[1:]]
-    differing = differing_parameters(rows)
     return {
         "rows": rows,
         "alive": alive,
         "axis": _axis(rows),
-        "differing": differing,
-        "shared": {k: v for k, v in rows[0].as_typed.items() if k not in differing},
+        "differences": {row.id: words.differences(row, rows[0]) for row in rows},
         "more": len(alive.keys() - {row.id for row in rows}),
-        "is_uneven": len({row.runs for row in rows}) > 1,
+        "is_uneven": not ran_alike(rows),
     }
 
 
