@@ -40,10 +40,10 @@ class Case(NamedTuple):
     is_normal: bool = False
     disasters: tuple[float, float] = (0, 1)  # their share, and the factor by which they cost more
 
-    def draw(self, rng: Generator, n: int, factor: float) -> Floats:
+    def draw(self, rng: Generator, n: int, factor: float, hardness: Floats | None = None) -> Floats:
         sigmas = self.noise, self.baseline_noise
         noise = [rng.normal(1, s, n) if self.is_normal else log_normal(rng, n, s) for s in sigmas]
-        costs = log_normal(rng, n, self.hardness) * noise
+        costs = (log_normal(rng, n, self.hardness) if hardness is None else hardness) * noise
         share, growth = self.disasters
         costs[0] *= factor * np.where(rng.random(n) < share, growth, 1)
         return np.where(costs < self.time_limit, costs, PENALTY * self.time_limit)

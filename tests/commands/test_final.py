@@ -159,15 +159,15 @@ def test_with_test_instances_the_advice_is_the_verdict(project, tests, use):
 def test_ask_and_tell_hands_out_the_final(workers):
     keys = {"baseline": {"x": 1}, "budget": 200, "workers": workers}
     result, told = ask_and_tell(lambda run, _: (1 + run.parameters["x"]) * noise(run), **keys)
-    assert (result.advice.use, result.advice["runs"], result.runs) == ("winner", 15, len(told))
-    assert Counter(run.candidate for run in told[-30:]) == {"c0": 15, result.winner.id: 15}
+    assert (result.advice.use, result.advice["runs"], result.runs) == ("winner", 20, len(told))
+    assert Counter(run.candidate for run in told[-40:]) == {"c0": 20, result.winner.id: 20}
     assert result.winner.changes == result.winner.parameters and len(told) == 200
 
 
 def test_a_baseline_that_wins_the_final_is_the_winner():
     def cost(run, told):  # the race is misled
         x = run.parameters["x"]
-        return (1 + x if told < 170 else 3 - x) * noise(run)
+        return (1 + x if told < 160 else 3 - x) * noise(run)
 
     result, _ = ask_and_tell(cost, baseline={"x": 1}, budget=200)
     assert (result.winner.id, result.winner.changes, result.advice.use) == ("c0", {}, "baseline")
@@ -178,12 +178,12 @@ def test_a_baseline_that_wins_the_race_needs_no_final():
     keys = {"parameters": {"x": [1, 5, 9]}, "baseline": {"x": 1}, "budget": 200}
     result, told = ask_and_tell(lambda run, _: run.parameters["x"] * noise(run), **keys)
     assert (result.advice.use, result.advice.runs, result.winner.changes) == ("baseline", 0, {})
-    assert len(told) <= 170
+    assert len(told) <= 160
 
 
 def test_a_winner_that_crashes_in_the_final_is_not_advised():
     def cost(run, told):
-        crashes = told >= 170 and run.candidate != "c0" and run.instance == "a"
+        crashes = told >= 160 and run.candidate != "c0" and run.instance == "a"
         return None if crashes else (1 + 9 * run.parameters["x"]) * noise(run)
 
     result, told = ask_and_tell(cost, baseline={"x": 1}, budget=200)
@@ -232,3 +232,33 @@ def test_a_time_budget_pays_for_the_final_too(project):
     used = result.data["budget"]["solver_time_s"]["used"]
     assert used == pytest.approx(sum(float(run["cpu_time"]) for run in runs)) and used <= 1500
     assert on_table(project, rows, budget={"solver_time": 1500}, **keys).data == result.data
+
+
+def with_sudden_timeouts(seed, rate_of):
+    """The baseline takes 1 s, and twelve rivals half of that, unless they hang."""
+    draw = random.Random(seed)
+    return [
+        [1, *(99 if draw.random() < rate_of(n) else draw.uniform(0.4, 0.6) for n in range(1, 13))]
+        for _ in range(400)
+    ]
+
+
+@pytest.mark.parametrize("tests", [None, "6%"])
+def test_the_one_that_rare_timeouts_have_spared_so_far_is_not_advised(project, tests):
+    keys = {"solver": {"table": "table", "cost": "time"}, "time_limit": 10, "budget": 400}
+    for seed in range(4):
+        rows = with_sudden_timeouts(seed, lambda _: 0.02)  # which add 2 s to the mean
+        result = on_table(project, rows, test_instances=tests, **keys)
+        assert result.advice.use != "winner"
+        assert not (result.validation and result.validation["accepted"])
+
+
+def test_timeouts_of_a_setting_that_the_winner_lacks_do_not_count_against_it():
+    def cost(run, _):
+        hangs = random.Random(f"{run.seed}{run.candidate}!").random() < 0.15
+        is_baseline, is_risky = run.parameters["x"] == 0, run.parameters["risky"]
+        return 100 if is_risky and hangs else (1 if is_baseline else 0.5) * noise(run)
+
+    keys = {"parameters": {"x": list(range(6)), "risky": [0, 1]}, "baseline": {"x": 0, "risky": 0}}
+    results = [ask_and_tell(cost, budget=400, seed=seed, **keys)[0] for seed in range(3)]
+    assert [(r.advice.use, r.winner.parameters["risky"]) for r in results] == [("winner", 0)] * 3

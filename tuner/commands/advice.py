@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from tuner.commands.disasters import wary_of_disasters
 from tuner.commands.flags import as_flags
 from tuner.commands.judgement import (
     Judgement,
@@ -31,14 +32,19 @@ def judge_again(
     basis: Basis,
 ) -> Judgement:
     """Runs that had a part in choosing the winner must allow for all that it was chosen from."""
+    shared = risk
     if basis == "tuning" and positions:
         met: defaultdict[str, set[str]] = defaultdict(set)
         for step in tuning.steps.values():
             met[step.instance].update(step.runs)
         baseline = {runs.candidates.ids[pair[1]]}
         rivals = sum(len(met[runs.steps[position].instance] - baseline) for position in positions)
-        risk /= max(rivals / len(positions), 1)
-    return judge(runs, *pair, positions, risk)
+        shared /= max(rivals / len(positions), 1)
+    judgement = judge(runs, *pair, positions, shared)
+    may_be_exact = basis == "tuning" and judgement.verdict == "unproven"
+    if judgement.verdict != "wins" and not may_be_exact:
+        return judgement
+    return wary_of_disasters(judgement, tuning, runs, pair, positions, risk)
 
 
 def advise_on_own_runs(race: LiveRace, winner: int, steps: int) -> Advice:
@@ -66,7 +72,7 @@ def advise(
     ours, theirs = (runs.candidates.ids[number] for number in pair)
     advice = from_judgement(judgement, runs, positions, basis)
     is_exact = repeats_exactly(scenario) and advice.instances == len(scenario.instances)
-    if is_exact and advice.use == "undecided" and not judgement.fails_more:
+    if is_exact and advice.reason in ("unproven", "too_few_runs", "may_be_luck"):
         advice = _exactly(advice, runs, pair, positions)
     if broken_constraints(scenario, steps, ours, theirs):
         advice = replace(advice, use="undecided", reason="breaks_constraint")
@@ -84,6 +90,8 @@ def from_judgement(
     judgement: Judgement, runs: PhaseRuns, positions: Sequence[int], basis: Basis
 ) -> Advice:
     advice = from_comparison(judgement.verdict, judgement.comparison, judgement.fails_more, basis)
+    if judgement.disasters and not judgement.fails_more:
+        advice.reason = "rare_disasters"
     return replace(advice, instances=len({runs.steps[p].instance for p in positions}))
 
 

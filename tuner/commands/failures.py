@@ -37,7 +37,7 @@ def describe_failures(phase: PhaseRuns) -> Failures:
         np.bincount([numbers[run.candidate] for run in group], minlength=len(numbers)).astype(float)
         for group in (runs, broken)
     )
-    labels, conditions = _conditions(phase.candidates)
+    labels, conditions = setting_conditions(phase.candidates)
     for pattern in failure_patterns(conditions, failures, tried):
         inside = np.logical_and.reduce(conditions[pattern])
         example = _example(phase, next(run for run in broken if inside[numbers[run.candidate]]))
@@ -77,7 +77,7 @@ def _repeatable(phase: PhaseRuns) -> list[RunRecord]:
     ]
 
 
-def _conditions(everyone: CandidateSet) -> tuple[list[str], Bools]:
+def setting_conditions(everyone: CandidateSet) -> tuple[list[str], Bools]:
     """Labels such as x=2 or y>0.5, each with the candidates that meet it."""
     labels, rows = [], []
     for parameter, column in zip(everyone.space.parameters, everyone.points.T, strict=True):

@@ -12,7 +12,7 @@ from tuner.stats.comparison import fewest_pairs
 
 SHARE = 0.1
 MOST_PAIRS = 100
-_WANTED_PAIRS, _MOST_SHARE = 15, 0.2  # a small budget gives a larger share, to come near them
+_WANTED_PAIRS, _MOST_SHARE = 30, 0.2  # a small budget gives a larger share, to come near them
 _NO_TIME_S = 1e-9  # a limit of zero would be taken for none
 _NOT_TERMS = ("solver", "workers", "cluster")
 

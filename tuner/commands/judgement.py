@@ -26,6 +26,7 @@ class Judgement(NamedTuple):
     comparison: CostComparison | None  # None if there is nothing to compare
     fails_more: bool
     crashed_on: list[str]  # the instances on which only the candidate gave no result, by a crash
+    disasters: int = 0  # in the race, if they alone keep it from winning
 
 
 def allowed_risk(scenario: Scenario) -> float:
@@ -80,6 +81,11 @@ def contradictions(steps: Sequence[Step], id: str, baseline_id: str) -> list[str
     return [name for name, a, b in answers if a and b and not same_answer(a, b)]
 
 
+def time_limit(scenario: Scenario) -> TimeLimit | None:
+    seconds, penalty = scenario.limits.time_s, scenario.timeout_cost
+    return TimeLimit(seconds, penalty) if seconds and penalty else None
+
+
 def _alone(crashed: Bools, failed: Bools) -> Bools:
     """For each side: where it crashed, while the other side gave a result."""
     return crashed & ~failed[::-1]
@@ -97,9 +103,7 @@ def _compare(runs: PhaseRuns, costs: Floats, positions: list[int], risk: float) 
     )
     weights, both_ran = shares / [seeds[i] for i in instances], np.isfinite(costs).all(axis=0)
     ours, theirs = _priced(costs, for_quantile=scenario.quantile is not None)
-    seconds, penalty = scenario.limits.time_s, scenario.timeout_cost
-    limit = TimeLimit(seconds, penalty) if seconds and penalty else None
-    found = compare(ours, theirs, risk, scenario.quantile, weights, limit)
+    found = compare(ours, theirs, risk, scenario.quantile, weights, time_limit(scenario))
     ran = Pairs(ours[both_ran], theirs[both_ran], weights[both_ran], scenario.quantile)
     return CostComparison(
         instances=len(positions),

@@ -6,6 +6,7 @@ from math import inf, isfinite
 
 import numpy as np
 
+from tuner.commands.disasters import wary_of_disasters
 from tuner.commands.judgement import (
     Judgement,
     allowed_risk,
@@ -65,6 +66,8 @@ def validate(
         if own.verdict == "loses" and not own.fails_more and _is_slight(own, whole):
             own = own._replace(verdict="unproven")
         subdomains[name] = _describe(test, positions, costs, gains[name], scale, prior, own)
+    if whole.verdict == "wins":
+        whole = wary_of_disasters(whole, tuning, test, (0, other), list(test.steps), risk)
     verdict = _verdict(whole, list(subdomains.values()))
     return Validation(
         accepted=verdict == "wins",
@@ -83,6 +86,7 @@ def validate(
         comparison=whole.comparison,
         fails_more=whole.fails_more or any(entry.fails_more for entry in subdomains.values()),
         tried=tries.in_all,
+        disasters=whole.disasters,
     )
 
 

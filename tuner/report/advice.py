@@ -2,6 +2,7 @@
 
 from tuner.report import changes
 from tuner.report.formats import count, first_few
+from tuner.report.verdicts import DISASTERS
 from tuner.results.types import Advice, AdviceReason, CostKind
 
 _MOST_IN_A_SENTENCE = 100  # characters of flags
@@ -19,6 +20,7 @@ _SENTENCES: dict[AdviceReason, str] = {
     "contradicts": "Keep {baseline}: {id} gives other answers.",
     "too_few_runs": "{id} won the race, but has had too few runs against {baseline} to tell.",
     "may_be_luck": "{id} won the race, but is not proven better than {baseline}.",
+    "rare_disasters": "Keep {baseline} for now: rare, very bad runs could undo the gain of {id}.",
     "cut_short": "Keep {baseline} for now: the time ran out during a very slow run of {id}.",
     "no_baseline": "The best that was found is {flags}; there is no baseline to compare it with.",
     "no_winner": "No winner can be named.",
@@ -98,6 +100,8 @@ def _next_step(advice: Advice) -> str:
         return "Add `baseline: {}` to learn whether it beats the solver's own defaults."
     if advice.basis == "test":  # the verdict has its own
         return ""
+    if advice.reason == "rare_disasters":
+        return f"{DISASTERS} Only more runs can rule them out."
     if advice.use == "winner" and advice.basis != "unseen":
         return f"{_ADD_TESTS} to see if it holds on other instances."
     if advice.reason == "may_be_luck" or (advice.reason == "too_few_runs" and advice.runs):

@@ -7,6 +7,7 @@ from tuner.scenario.instances import WHOLE_DOMAIN
 from tuner.stats.comparison import fewest_pairs
 
 CONSISTENCY = "Gain (+1 is twice as good) and P(win) count all instances alike, and decide nothing."
+DISASTERS = "Candidates like it had such runs in the race."
 _EARLIER_RELEASE = (
     "An earlier release gave this verdict, by the probability of win. The same command "
     "judges the stored runs again, by the statistic that was tuned."
@@ -91,6 +92,9 @@ def advice(validation: Validation) -> str:
         return "Add test instances that the solver can run."
     if validation.comparison.instances < (needed := fewest_pairs(1 - validation.tau)):
         return f"At least {needed} test instances are needed: on fewer, chance can win them all."
+    if validation.disasters:
+        rare = "Rare runs of ten times the usual cost could undo the gain."
+        return f"{rare} {DISASTERS} More test instances could rule them out."
     if not validation.comparison.difference:
         return "Keep the baseline."
     return "The difference may be chance. More test instances could settle it."

@@ -63,6 +63,8 @@ def from_validation(validation: Validation) -> Advice:
         advice.reason = "contradicts"
     elif any(entry.broken_constraints for entry in entries):
         advice.reason = "breaks_constraint"
+    elif advice.use == "undecided" and validation.disasters and not validation.fails_more:
+        advice.reason = "rare_disasters"
     elif advice.reason == "worse" and len(entries) > 1:
         is_worse = (found := validation.comparison) and found.p_worse < 1 - validation.tau
         advice.reason = "worse" if is_worse else "worse_in_part"

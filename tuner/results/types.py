@@ -22,7 +22,9 @@ Basis = Literal["test", "unseen", "fresh", "tuning"]
 AdviceReason = (
     Literal["better", "better_on_all", "baseline_ruled_out", "baseline_won", "worse", "unproven"]
     | Literal["fails_more", "breaks_constraint", "contradicts", "too_few_runs", "cut_short"]
-    | Literal["worse_in_part", "may_be_luck", "no_baseline", "no_winner", "unfinished"]
+    | Literal[
+        "worse_in_part", "may_be_luck", "rare_disasters", "no_baseline", "no_winner", "unfinished"
+    ]
 )
 
 
@@ -192,6 +194,7 @@ class Validation(Facts):
     comparison: CostComparison | None = None  # over all subdomains
     fails_more: bool = False
     tried: int | None = None  # the candidates that `tau` allows for
+    disasters: int = 0  # of like candidates in the race, if they could undo the gain
 
 
 class Advice(Facts):

@@ -35,7 +35,7 @@ def bad_instances(
 ) -> list[Unseen]:
     """Each is bad for our side in another way."""
     worst = _worst(pairs, may_grow=has_ratios and pairs.quantile is None)
-    limit = limit or _evident_limit(pairs)
+    limit = limit or evident_limit(np.append(pairs.ours, pairs.theirs))
     ours, theirs = np.minimum([pairs.ours, pairs.theirs], limit.seconds)
     if np.count_nonzero(ours != theirs) < _AT_TOP:
         return [worst]
@@ -60,9 +60,8 @@ def _worst(pairs: Pairs, may_grow: bool) -> Unseen:
     return Unseen(growth[at] * pairs.ours[at], growth[at] * pairs.theirs[at], pairs.weights[at])
 
 
-def _evident_limit(pairs: Pairs) -> TimeLimit:
+def evident_limit(costs: Floats) -> TimeLimit:
     """Tables and wrappers often give PAR10 as a plain cost. It leaves a gap below the highest."""
-    costs = np.append(pairs.ours, pairs.theirs)
     penalty = costs.max()
     seconds = penalty / _USUAL_PENALTY
     is_evident = costs.min() >= 0 and 0 < costs[costs < penalty].max(initial=0) <= seconds
