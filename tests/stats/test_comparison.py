@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tuner.stats.comparison import compare, fewest_pairs
-from tuner.stats.unseen import TimeLimit
+from tuner.stats.unseen import TimeLimit, limit_shown_by
 
 STATISTICS = pytest.mark.parametrize("quantile", [None, 0.5, 0.9])
 
@@ -185,3 +185,20 @@ def test_the_interval_agrees_with_the_evidence_from_either_side(pairs, form, qua
         assert not (found.ratio_interval[0] < 1 < found.ratio_interval[1] and not low < 0 < high)
     assert compare(ours[::-1], theirs[::-1], risk, quantile) == found
     assert compare(theirs, ours, risk, quantile).difference == -found.difference
+
+
+def test_a_long_race_shows_that_error_rates_have_no_long_tail():
+    rng, proven = np.random.default_rng(3), np.zeros(2)
+    for _ in range(10):
+        theirs = rng.beta(0.7, 2.5, 330)
+        ours = theirs * rng.beta(0.6, 0.6, 330)
+        limit = limit_shown_by(theirs, theirs[:30])
+        proven += [compare(ours[:30], theirs[:30], limit=c).p_better < 0.05 for c in (None, limit)]
+    assert proven[0] < proven[1] == 10
+
+
+def test_a_race_says_nothing_of_costs_above_its_own_and_reveals_a_penalty():
+    race = np.linspace(1, 9, 300)
+    assert limit_shown_by(race, np.array([10.0])) is None
+    assert limit_shown_by(race[-50:], race[:5]) is None
+    assert limit_shown_by(np.append(race[:50], 100), race[:5]) == (10, 100)

@@ -40,7 +40,7 @@ def judge_again(
         baseline = {runs.candidates.ids[pair[1]]}
         rivals = sum(len(met[runs.steps[position].instance] - baseline) for position in positions)
         shared /= max(rivals / len(positions), 1)
-    judgement = judge(runs, *pair, positions, shared)
+    judgement = judge(runs, *pair, positions, shared, tuning)
     may_be_exact = basis == "tuning" and judgement.verdict == "unproven"
     if judgement.verdict != "wins" and not may_be_exact:
         return judgement

@@ -18,7 +18,7 @@ from tuner.stats.arrays import Bools, Floats
 from tuner.stats.comparison import Interval, compare
 from tuner.stats.means import sign_test
 from tuner.stats.pairs import Pairs
-from tuner.stats.unseen import TimeLimit
+from tuner.stats.unseen import TimeLimit, limit_shown_by
 
 
 class Judgement(NamedTuple):
@@ -35,9 +35,17 @@ def allowed_risk(scenario: Scenario) -> float:
 
 
 def judge(
-    runs: PhaseRuns, candidate: int, baseline: int, positions: Sequence[int], risk: float
+    runs: PhaseRuns,
+    candidate: int,
+    baseline: int,
+    positions: Sequence[int],
+    risk: float,
+    race: PhaseRuns | None = None,
 ) -> Judgement:
-    """`risk` is the chance of a false win. Both must have run on the steps at `positions`."""
+    """`risk` is the chance of a false win. Both must have run on the steps at `positions`.
+
+    The `race` that chose the candidate shows how high a cost can get.
+    """
     steps = [runs.steps[position] for position in positions]
     ids = [runs.candidates.ids[number] for number in (candidate, baseline)]
     costs = runs.table().matrix([candidate, baseline], positions)
@@ -49,7 +57,7 @@ def judge(
     usable = ~(failed.all(axis=0) & crashed.any(axis=0))
     if not usable.any():
         return Judgement("unproven", None, fails_more=False, crashed_on=[])
-    comparison = _compare(runs, costs[:, usable], list(compress(positions, usable)), risk)
+    comparison = _compare(runs, costs[:, usable], list(compress(positions, usable)), risk, race)
     alone = _alone(crashed, failed)
     # A retry hides a crash. One may be the machine's doing, so these count only when clear.
     ours, theirs = _alone(crashed | retried, failed | retried).sum(axis=1)
@@ -91,7 +99,9 @@ def _alone(crashed: Bools, failed: Bools) -> Bools:
     return crashed & ~failed[::-1]
 
 
-def _compare(runs: PhaseRuns, costs: Floats, positions: list[int], risk: float) -> CostComparison:
+def _compare(
+    runs: PhaseRuns, costs: Floats, positions: list[int], risk: float, race: PhaseRuns | None
+) -> CostComparison:
     """A subdomain weighs as it does in the race, however many instances and seeds it has here."""
     scenario, sign = runs.scenario, runs.scoring.shown_sign
     instances = [runs.stream[position][0] for position in positions]
@@ -103,7 +113,11 @@ def _compare(runs: PhaseRuns, costs: Floats, positions: list[int], risk: float) 
     )
     weights, both_ran = shares / [seeds[i] for i in instances], np.isfinite(costs).all(axis=0)
     ours, theirs = _priced(costs, for_quantile=scenario.quantile is not None)
-    found = compare(ours, theirs, risk, scenario.quantile, weights, time_limit(scenario))
+    limit = time_limit(scenario)
+    if race and not limit:
+        known = race.table().cost
+        limit = limit_shown_by(known[np.isfinite(known)], np.append(ours, theirs))
+    found = compare(ours, theirs, risk, scenario.quantile, weights, limit)
     ran = Pairs(ours[both_ran], theirs[both_ran], weights[both_ran], scenario.quantile)
     return CostComparison(
         instances=len(positions),

@@ -54,7 +54,7 @@ def validate(
         groups = {name: [] for name in scenario.weights if name != WHOLE_DOMAIN}
     for position in test.steps:
         groups.setdefault(test.subdomain(position), []).append(position)
-    whole = judge(test, 0, other, list(test.steps), risk)
+    whole = judge(test, 0, other, list(test.steps), risk, tuning)
     subdomains, gains = {}, {}
     for name, positions in groups.items():
         costs = test.table().matrix([0, other], positions)
@@ -62,7 +62,8 @@ def validate(
         gains[name] = wah.symmetric_improvement(costs[0], costs[1], scale)
         prior = _prior(tuning, name, baseline, scale) if len(positions) > 1 else None
         # The subdomains share the risk, or among many one would seem to lose by chance.
-        own = judge(test, 0, other, positions, risk / len(groups)) if len(groups) > 1 else whole
+        share = risk / len(groups)
+        own = judge(test, 0, other, positions, share, tuning) if len(groups) > 1 else whole
         if own.verdict == "loses" and not own.fails_more and _is_slight(own, whole):
             own = own._replace(verdict="unproven")
         subdomains[name] = _describe(test, positions, costs, gains[name], scale, prior, own)

@@ -21,6 +21,7 @@ _TAIL_WEIGHT = 0.8  # of an instance: set by simulation, to use the risk without
 _FAR_STEADIER = 4  # differences than ratios, as when a fixed cost is saved
 _MOST_EXPONENT = 500  # sums of such powers do not overflow
 _USUAL_PENALTY = 10
+_RUNS_FOR_A_CEILING, _ABOVE_THE_RACE = 200, 2
 
 
 class TimeLimit(NamedTuple):
@@ -66,6 +67,20 @@ def evident_limit(costs: Floats) -> TimeLimit:
     seconds = penalty / _USUAL_PENALTY
     is_evident = costs.min() >= 0 and 0 < costs[costs < penalty].max(initial=0) <= seconds
     return TimeLimit(seconds, penalty) if is_evident else TimeLimit(inf, inf)
+
+
+def limit_shown_by(race: Floats, test: Floats) -> TimeLimit | None:
+    """What the many costs of a race say of how high those of a test can get.
+
+    A fitted tail knows no bounds, though an error rate has one. A test that passes the race's
+    highest cost may be of harder instances, of which the race says nothing.
+    """
+    if not len(race) or race.max() < test.max() or race.max() <= 0:
+        return None
+    if (evident := evident_limit(race)).penalty < inf:
+        return evident
+    ceiling = _ABOVE_THE_RACE * float(race.max())
+    return TimeLimit(ceiling, ceiling) if len(race) >= _RUNS_FOR_A_CEILING else None
 
 
 def _costly(ours: Floats, theirs: Floats, has_ratios: bool, draws: int) -> Floats:
