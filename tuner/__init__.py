@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 from tuner.errors import InputError, TuneError
 
 if TYPE_CHECKING:
-    from tuner.api import Candidate, Interrupted, Race, Result, Run, run, tune
+    from tuner.api import Advice, Candidate, Interrupted, Race, Result, Run, run, tune
 
 __version__ = "0.1.0"
 __all__ = [
+    "Advice",
     "Candidate",
     "InputError",
     "Interrupted",

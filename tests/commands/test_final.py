@@ -262,3 +262,39 @@ def test_timeouts_of_a_setting_that_the_winner_lacks_do_not_count_against_it():
     keys = {"parameters": {"x": list(range(6)), "risky": [0, 1]}, "baseline": {"x": 0, "risky": 0}}
     results = [ask_and_tell(cost, budget=400, seed=seed, **keys)[0] for seed in range(3)]
     assert [(r.advice.use, r.winner.parameters["risky"]) for r in results] == [("winner", 0)] * 3
+
+
+def test_a_function_on_few_instances_is_compared_on_all_of_them():
+    keys = {"baseline": {"x": 1}, "budget": 40, "deterministic": True}
+    result, told = ask_and_tell(
+        lambda run, _: ord(run.instance) * (1 + run.parameters["x"]), **keys
+    )
+    assert (result.advice.use, result.advice.runs) == ("winner", 3)
+    assert result.advice.ratio == pytest.approx((1 + result.winner.parameters["x"]) / 2)
+    assert len({(run.candidate, run.instance) for run in told}) == len(told) <= 40
+
+
+def test_a_run_that_the_time_cut_off_may_hide_a_timeout(project):
+    """The winner hangs on the final's last instance."""
+    draw = random.Random(2)
+    rows = [[draw.uniform(1, 1.1) * cost for cost in (2, 1, 3, 3, 3)] for _ in range(300)]
+    keys = {"solver": {"table": "table", "cost": "time"}, "time_limit": 5000}
+    keys |= {"budget": {"solver_time": 1500}, "capping": False}
+    assert on_table(project, rows, output="first", **keys).advice.use == "winner"
+    final = [run for run in project.runs(project.folder / "first") if run["phase"] == "final"]
+    rows[int(final[-1]["instance"][1:])][1] = 4000
+    advice = on_table(project, rows, **keys).advice
+    assert (advice.use, advice.reason) == ("undecided", "cut_short")
+
+
+def test_what_the_baseline_passes_and_the_winner_does_not_is_a_change(project):
+    scenario(
+        project,
+        'echo "cost $((${y:-1} * (100 + seed % 9)))"',
+        parameters={"x": [1], "y": [2, 3]},
+        baseline={"x": 1, "y": 2},
+        candidates=[{"x": 1}],
+    )
+    result = project.race()
+    assert (result["winner"]["changes"], result["advice"]["left_out"]) == ({"y": None}, ["y"])
+    assert project.tune("race", "scenario.yaml").stdout.startswith("Use the baseline without y: ")

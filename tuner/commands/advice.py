@@ -76,13 +76,13 @@ def advise(
         advice = _exactly(advice, runs, pair, positions)
     if broken_constraints(scenario, steps, ours, theirs):
         advice = replace(advice, use="undecided", reason="breaks_constraint")
-    elif advice.use != "winner" and (why := _why_ruled_out(race, steps)):
-        use: Use = "undecided" if judgement.fails_more else "winner"
-        advice = replace(advice, use=use, reason="baseline_ruled_out", ruled_out=why)
     elif contradictions(steps, ours, theirs):
         advice = replace(advice, use="baseline", reason="contradicts")
     elif doubt:
         advice = replace(advice, use="undecided", reason=doubt)
+    advice = _unless_ruled_out(
+        advice, race, steps, "undecided" if judgement.fails_more else "winner"
+    )
     return about(advice, runs, pair[0])
 
 
@@ -101,14 +101,7 @@ def advise_on_tests(tuning: PhaseRuns, candidate: int, validation: Validation) -
 
 def advise_on_tested_winner(race: LiveRace, winner: int, validation: Validation) -> Advice:
     """One that is not accepted is never advised, but nor is a baseline that could not have won."""
-    advice = advise_on_tests(race.runs, winner, validation)
-    if (
-        advice.use != "winner"
-        and advice.reason != "breaks_constraint"
-        and (why := _why_ruled_out(race, []))
-    ):
-        return replace(advice, use="undecided", reason="baseline_ruled_out", ruled_out=why)
-    return advice
+    return _unless_ruled_out(advise_on_tests(race.runs, winner, validation), race, [], "undecided")
 
 
 def about(advice: Advice, runs: PhaseRuns, candidate: int) -> Advice:
@@ -146,12 +139,17 @@ def _exactly(
     )
 
 
-def _why_ruled_out(race: LiveRace, later: Sequence[Step]) -> str:
+def _unless_ruled_out(advice: Advice, race: LiveRace, later: list[Step], instead: Use) -> Advice:
     """A baseline that could not have won is nothing to keep, however low its cost."""
     assert race.baseline is not None
     id, exit = race.runs.candidates.ids[race.baseline], race.barred.get(race.baseline)
-    if broken := broken_constraints(
-        race.runs.scenario, [*race.runs.steps.values(), *later], id, id
-    ):
-        exit = exit or Exit("constraint", (broken[0],))
-    return words.exit_reason(exit) if exit else ""
+    steps = [*race.runs.steps.values(), *later]
+    if not exit and (broken := broken_constraints(race.runs.scenario, steps, id, id)):
+        exit = Exit("constraint", (broken[0],))
+    if not exit or advice.use == "winner":
+        return advice
+    advice = replace(advice, ruled_out=words.exit_reason(exit))
+    is_disputed = advice.reason == "contradicts" and exit.reason != "wrong_answer"
+    if is_disputed or advice.reason == "breaks_constraint":
+        return replace(advice, use="undecided", reason="neither")
+    return replace(advice, use=instead, reason="baseline_ruled_out")

@@ -86,6 +86,7 @@ def _forecast(plan: Plan) -> Forecast:
         subdomains=list(scenario.weights),
         test_instances=len(scenario.test_instances),
         runs=runs,
+        final_runs=plan.held_back.runs or 0,
         test_runs=test_runs,
         workers=scenario.workers,
         time_limit_s=run_s,

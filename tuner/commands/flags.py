@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from tuner.scenario.model import Scenario
 from tuner.scenario.template import fill, placeholders
+from tuner.scenario.without_secrets import solver_without_keys
 from tuner.space.values import Candidate, Value
 
 
@@ -17,8 +18,8 @@ def as_flags(scenario: Scenario, candidate: Candidate) -> list[str]:
 
 
 def _words(scenario: Scenario, name: str, value: Value) -> list[str]:
-    """None if it reaches the solver in another way, or if its words would not show what it is."""
-    command = scenario.solver.command
+    """No words if it reaches the solver in another way, or if they would not show what it is."""
+    command = solver_without_keys(scenario.solver).command
     for before, template in pairwise(command):
         if placeholders(template) == {name} and " " not in template:
             if template != f"{{{name}}}":

@@ -20,7 +20,7 @@ _NOT_TERMS = ("solver", "workers", "cluster")
 def held_back(scenario: Scenario, budget: Budget, listed: int | None) -> Budget:
     """`listed` is the number of candidates, unless the race makes them up."""
     runs = budget.runs and _runs(scenario, budget.runs, listed)
-    if runs == 0:
+    if runs == 0 or (repeats_exactly(scenario) and len(scenario.instances) == 1):
         return Budget()
     most_s = 2 * MOST_PAIRS * (scenario.limits.time_s or float("inf"))
     solver_s, wall_s = (
@@ -32,13 +32,14 @@ def held_back(scenario: Scenario, budget: Budget, listed: int | None) -> Budget:
 def _runs(scenario: Scenario, runs: int, listed: int | None) -> int:
     wanted = max(SHARE * runs, min(2 * _WANTED_PAIRS, _MOST_SHARE * runs))
     pairs = min(int(wanted / 2 + 1e-9), MOST_PAIRS)
-    if pairs < fewest_pairs(allowed_risk(scenario)):
-        return 0
-    if not repeats_exactly(scenario):
-        return 2 * pairs
-    # Stored runs serve the final too, so it needs at most those that the baseline lacks.
-    instances = len(scenario.instances)
-    return 0 if listed and listed * instances <= runs else min(2 * pairs, instances - 1)
+    if repeats_exactly(scenario):
+        # Stored runs serve the final too. The baseline may lack all but one, the winner few.
+        lacking = len(scenario.instances) - 1
+        if listed and listed * len(scenario.instances) <= runs:
+            return 0  # the budget could pay for every run that there is
+        if lacking <= 2 * pairs:
+            return max(lacking, min(2 * lacking, int(SHARE * runs), 2 * pairs))
+    return 2 * pairs if pairs >= fewest_pairs(allowed_risk(scenario)) else 0
 
 
 def terms(scenario: Scenario) -> str:

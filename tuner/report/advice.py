@@ -11,6 +11,7 @@ _SENTENCES: dict[AdviceReason, str] = {
     "better": "Use {flags}: {figures}.",
     "better_on_all": "Use {flags}: {figures}.",
     "baseline_ruled_out": "{use} {flags}: with {baseline}, the solver {ruled_out}.",
+    "neither": "Use neither: {id} failed a check, and with {baseline} the solver {ruled_out}.",
     "baseline_won": "Keep {baseline}: nothing tried was clearly better.",
     "unproven": "Keep {baseline}: nothing tried was clearly better.",
     "worse": "Keep {baseline}: the best that was found, {id}, turned out worse.",
@@ -26,7 +27,7 @@ _SENTENCES: dict[AdviceReason, str] = {
     "no_winner": "No winner can be named.",
     "unfinished": "No advice yet: the race has not ended.",
 }
-_ADD_TESTS = "Add `test_instances`"
+_ADD_TESTS = "New instances as `test_instances`"
 
 
 def sentence(advice: Advice, kind: CostKind | None) -> str:
@@ -103,11 +104,11 @@ def _next_step(advice: Advice) -> str:
     if advice.reason == "rare_disasters":
         return f"{DISASTERS} Only more runs can rule them out."
     if advice.use == "winner" and advice.basis != "unseen":
-        return f"{_ADD_TESTS} to see if it holds on other instances."
+        return f"{_ADD_TESTS} would show if it holds on others."
     if advice.reason == "may_be_luck" or (advice.reason == "too_few_runs" and advice.runs):
-        return f"{_ADD_TESTS} to settle it." if advice.basis == "tuning" else "Raise the budget."
+        return f"{_ADD_TESTS} could settle it." if advice.basis == "tuning" else "Raise the budget."
     if advice.reason in ("too_few_runs", "cut_short"):
-        return "Raise the budget, or add `test_instances`."
+        return "Raise the budget, or give new instances as `test_instances`."
     is_hopeful = advice.comparison and advice.comparison.p_better < advice.comparison.p_worse
     return "A larger budget could settle it." if advice.reason == "unproven" and is_hopeful else ""
 

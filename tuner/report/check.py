@@ -31,6 +31,8 @@ def _print_plan(screen: Screen, plan: Forecast) -> None:
         candidates = f"{plan.candidates:,}" + " (a sample)" * plan.is_sample
     groups = f" in {len(plan.subdomains)} subdomains" if len(plan.subdomains) > 1 else ""
     runs = f"at most {plan.runs:,}" if plan.runs else "as many as the time allows"
+    if plan.final_runs:
+        runs += f", of which {plan.final_runs:,} are kept for the final"
     worst = "unknown, since there is no time_limit"
     if plan.worst_case_s:
         worst = f"{duration(plan.worst_case_s)} on {count(plan.workers, 'worker')}"

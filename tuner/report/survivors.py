@@ -8,7 +8,7 @@ from tuner.results.survivors import ran_alike
 from tuner.results.types import Survivor
 
 _GAP = 2  # between columns
-_NARROWEST_CHANGES = 12
+_LONGEST_ID, _NARROWEST_CHANGES = 24, 12
 
 
 def survivors_table(entries: list[Survivor], width: int) -> Table:
@@ -29,7 +29,10 @@ def survivors_table(entries: list[Survivor], width: int) -> Table:
         "best?": first.chance_best is not None,
     }
     heads = [head for head in columns if is_shown.get(head, True)]
-    rows = [[entry.id, *(columns[head](entry) for head in heads)] for entry in entries]
+    rows = [
+        [formats.shortened(e.id, _LONGEST_ID), *(columns[head](e) for head in heads)]
+        for e in entries
+    ]
     taken = sum(max(map(len, column)) + _GAP for column in zip(["", *heads], *rows, strict=True))
     room = max(width - taken, _NARROWEST_CHANGES)
     table = make_table("", *heads, "changes", left=(0, len(heads) + 1), is_ruled=False)

@@ -144,7 +144,8 @@ def caveats(result: RaceResult) -> list[str]:
             f"({in_short(best)}) has the best mean, {number(best.mean_cost)} against "
             f"{number(winner.mean_cost)}."
         )
-    if winner.runs < result.first_test and result.candidates > 1:
+    is_advised = result.advice and result.advice.use == "winner"
+    if winner.runs < result.first_test and result.candidates > 1 and not is_advised:
         notes.append(f"The winner rests on only {count(winner.runs, 'run')}: little evidence.")
     is_likeliest = all((e.chance_best or 0) <= (winner.chance_best or 0) for e in result.survivors)
     has_won_final = result.advice and result.advice.candidate != winner.id

@@ -23,7 +23,13 @@ AdviceReason = (
     Literal["better", "better_on_all", "baseline_ruled_out", "baseline_won", "worse", "unproven"]
     | Literal["fails_more", "breaks_constraint", "contradicts", "too_few_runs", "cut_short"]
     | Literal[
-        "worse_in_part", "may_be_luck", "rare_disasters", "no_baseline", "no_winner", "unfinished"
+        "worse_in_part",
+        "may_be_luck",
+        "rare_disasters",
+        "no_baseline",
+        "neither",
+        "no_winner",
+        "unfinished",
     ]
 )
 
@@ -197,7 +203,7 @@ class Validation(Facts):
     disasters: int = 0  # of like candidates in the race, if they could undo the gain
 
 
-class Advice(Facts):
+class Advice(Facts, omit_defaults=False):
     """What to use. The figures are the `candidate`'s against the baseline's."""
 
     use: Use
@@ -342,6 +348,7 @@ class Forecast(Facts):
     subdomains: list[str]
     test_instances: int
     runs: int | None
+    final_runs: int  # of `runs`
     test_runs: int
     workers: int
     time_limit_s: float | None
