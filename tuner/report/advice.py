@@ -27,7 +27,7 @@ _SENTENCES: dict[AdviceReason, str] = {
     "no_winner": "No winner can be named.",
     "unfinished": "No advice yet: the race has not ended.",
 }
-_ADD_TESTS = "New instances as `test_instances`"
+_ADD_TESTS = "add new instances as `test_instances`"
 
 
 def sentence(advice: Advice, kind: CostKind | None) -> str:
@@ -104,11 +104,11 @@ def _next_step(advice: Advice) -> str:
     if advice.reason == "rare_disasters":
         return f"{DISASTERS} Only more runs can rule them out."
     if advice.use == "winner" and advice.basis != "unseen":
-        return f"{_ADD_TESTS} would show if it holds on others."
+        return f"To learn if it holds on others, {_ADD_TESTS}."
     if advice.reason == "may_be_luck" or (advice.reason == "too_few_runs" and advice.runs):
-        return f"{_ADD_TESTS} could settle it." if advice.basis == "tuning" else "Raise the budget."
+        return f"To settle it, {_ADD_TESTS}." if advice.basis == "tuning" else "Raise the budget."
     if advice.reason in ("too_few_runs", "cut_short"):
-        return "Raise the budget, or give new instances as `test_instances`."
+        return f"Raise the budget, or {_ADD_TESTS}."
     is_hopeful = advice.comparison and advice.comparison.p_better < advice.comparison.p_worse
     return "A larger budget could settle it." if advice.reason == "unproven" and is_hopeful else ""
 
