@@ -26,8 +26,8 @@ def nothing_left(space: Space, conflict: Conflict) -> InputError:
         problem = f"the search found no candidate that is allowed by {culprit}"
         remedy += " If you know an allowed one, list it under `candidates`."
     named = [space.by_name[name] for rule in rules for name in rule.names]
-    if any(parameter.range and not parameter.is_whole for parameter in named):
-        remedy += f" A range of real numbers is searched to about {DIGITS} digits."
+    if any(p.range and (p.range.is_vast or not p.range.integer) for p in named):
+        remedy += f" Real numbers, and whole ones above 1e12, are searched to {DIGITS} digits."
     return InputError(problem, remedy, *last.place)
 
 

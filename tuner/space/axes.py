@@ -33,7 +33,7 @@ class Axes:
         self.levels = np.array([len(p.values) for p in parameters], dtype=np.int64)
         # There a mark's position may read back as the next mark.
         self.is_too_fine = any(p.range and p.is_whole and p.magnitude > FINEST for p in parameters)
-        self._shifts = np.array([float(p.range.shift if p.range else 0) for p in parameters])
+        self.shifts = np.array([float(p.range.shift if p.range else 0) for p in parameters])
         self._firsts = np.cumsum(self.levels) - self.levels
         self._tables: dict[str, tuple[Floats, Floats]] = {}
         self._whole_bounds: dict[str, Numbers] = {}
@@ -71,7 +71,12 @@ class Axes:
             return 1.0 - (is_origin | (marks == self.origin_marks[axes]))
         listed, at_origin = self._table(kind)
         is_listed = self.levels[axes] > 0
-        seen = marks + self._shifts[axes]
+        if not is_origin.any():
+            if is_listed.all():
+                return listed.take(marks.astype(np.int64) + self._firsts[axes])
+            if not is_listed.any():
+                return marks + self.shifts[axes]
+        seen = marks + self.shifts[axes]
         if is_listed.any():
             places = np.where(is_origin | ~is_listed, 0, marks + self._firsts[axes])
             seen = np.where(is_listed, listed[places.astype(np.int64)], seen)

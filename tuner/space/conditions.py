@@ -8,7 +8,7 @@ from tuner.space.axes import Axes
 from tuner.space.parameter import Parameter
 from tuner.space.program import Node, compile_node
 from tuner.space.stacks import Sheet, Stack, Stacks
-from tuner.stats.arrays import Bools, Floats
+from tuner.stats.arrays import Bools, Floats, Ints
 
 
 class Conditions:
@@ -32,6 +32,9 @@ class Conditions:
                 trusted = [_at_origin(ancestors[p.name])] if p.name in on_trust else []
                 self.nodes[p.name] = Node("or", (p.when.node, *trusted)) if trusted else p.when.node
                 generations.setdefault(depths[p.name], []).append(p.name)
+        self.parents = sorted(
+            {axes.numbers[name] for names in ancestors.values() for name in names}
+        )
         self._generations = [
             (
                 np.array([axes.numbers[name] for name in names]),
@@ -48,12 +51,19 @@ class Conditions:
 
     def is_active(self, axis: int, marks: Floats) -> Bools:
         """Needs only the marks of its ancestors."""
-        stacks = self.of(axis)
+        stacks = self._of(axis)
         if not stacks.count:
             return np.ones(marks.shape[1], dtype=bool)
-        return stacks.table(Stack.holds, Sheet(stacks, marks))[0]
+        return stacks.table(Stack.holds, Sheet(stacks, marks))[0] > 0
 
-    def of(self, axis: int) -> Stacks:
+    def may_be_active(self, axis: int, rows: Ints, low: Floats, high: Floats) -> Bools:
+        """For each box. `rows` says where each axis is in the boxes' marks."""
+        stacks = self._of(axis)
+        for stack, members, _ in stacks.among(np.arange(stacks.count)):
+            return stack.bounds(members, rows, low, high).may_be_true[0]
+        return np.ones(low.shape[1], dtype=bool)
+
+    def _of(self, axis: int) -> Stacks:
         """Its condition if it has one, which includes those of its ancestors."""
         if axis not in self._own:
             node = self.nodes.get(self.axes.parameters[axis].name)

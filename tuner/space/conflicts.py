@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tuner.space import boxes, sparse
+from tuner.space.boxes import MOST_BOXES
 from tuner.space.conditions import Conditions
 from tuner.space.expression import Expression
 from tuner.space.rules import Rules
@@ -25,23 +26,21 @@ def find_conflict(
 ) -> Conflict:
     """For a space in which nothing was found. A grid has been listed, without its origins."""
 
-    def is_empty(some: Sequence[Expression]) -> bool:
-        rules, rng = Rules(conditions, some), np.random.default_rng(0)
-        if is_grid:
-            return not sparse.draw(rules, sparse.MOST_BOXES, rng).marks.size
-        return next(sparse.batches(rules, [_QUICK], rng), None) is None
+    def finds_none(some: Sequence[Expression]) -> bool:
+        found = sparse.draw(Rules.of(conditions, some), _QUICK, np.random.default_rng(0))
+        return not found.marks.size and (not is_grid or is_proven(some, MOST_BOXES))
 
     def is_proven(some: Sequence[Expression], most: int) -> bool:
-        rules, rng = Rules(conditions, some), np.random.default_rng(0)
+        rules, rng = Rules.of(conditions, some), np.random.default_rng(0)
         if not (is_grid or sparse.is_on_marks(rules)):
             return False
-        lists = (boxes.list_all(rules, group, most, rng) for group in rules.groups)
-        return any(found is not None and not found.marks.size for found in lists)
+        lists = (boxes.list_all(group, group.named, most, rng) for group in rules.groups)
+        return any(found is not None and not found.size for found in lists)
 
     if is_proven(forbidden, _QUICK):
         return Conflict(fewest(forbidden, lambda some: is_proven(some, _QUICK)), True)
-    rules = fewest(forbidden, is_empty)
-    return Conflict(rules, is_grid or is_proven(rules, sparse.MOST_BOXES))
+    rules = fewest(forbidden, finds_none)
+    return Conflict(rules, is_grid or is_proven(rules, MOST_BOXES))
 
 
 def fewest(

@@ -13,8 +13,6 @@ from functools import cached_property, reduce
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from tuner.errors import InputError, suggest
 from tuner.space.program import (
     ARITHMETIC,
@@ -24,7 +22,7 @@ from tuner.space.program import (
     Program,
     compile_node,
     read_number,
-    run,
+    run_on,
     view,
 )
 from tuner.space.values import Value, typed
@@ -74,7 +72,8 @@ class Expression:
         if own not in known:
             if len(known) == _MOST_REMEMBERED:
                 known.clear()
-            known[own] = self._evaluate(dict(zip(self.names, own, strict=True)))
+            truth = run_on(self._program, dict(zip(self.names, own, strict=True)))
+            known[own] = None if truth == UNKNOWN else truth == TRUE
         return known[own]
 
     def holds(self, values: Values) -> bool:
@@ -86,16 +85,6 @@ class Expression:
         It keeps the text that the user wrote, for messages.
         """
         return replace(self, node=_not(Node("holds", (self.node,))))
-
-    def _evaluate(self, values: Values) -> bool | None:
-        steps, data = self._program
-
-        def leaf(place: int) -> np.ndarray:
-            kind, item = steps[place].kind, data[place]
-            return np.array([item if kind == "constant" else view(kind, values[item])], object)
-
-        [truth] = run(steps, leaf, is_exact=True)[-1].tolist()
-        return None if truth == UNKNOWN else truth == TRUE
 
     @cached_property
     def _program(self) -> Program:

@@ -33,7 +33,7 @@ def list_grid(conditions: Conditions, forbidden: Sequence[Expression]) -> Floats
         done.add(parameter.name)
         if ready := [rule for rule in waiting if done.issuperset(rule.names)]:
             waiting = [rule for rule in waiting if not done.issuperset(rule.names)]
-            is_legal = Rules(conditions, ready).is_legal(marks)
+            is_legal = Rules.of(conditions, ready).is_legal(marks)
             marks, typed_order = marks[:, is_legal], typed_order[:, is_legal]
     if marks.shape[1] > MAX_LISTED:
         return None

@@ -109,6 +109,21 @@ def is_read(kind: str) -> bool:
     return kind in VIEWS or kind == "changed"
 
 
+def names_in(program: Program) -> list[str]:
+    reads = (name for step, name in zip(*program, strict=True) if is_read(step.kind))
+    return list(dict.fromkeys(reads))
+
+
+def run_on(program: Program, values: Mapping[str, Value | None]) -> int:
+    """Its truth for one candidate."""
+
+    def leaf(place: int) -> np.ndarray:
+        kind, item = program.steps[place].kind, program.data[place]
+        return np.array([item if kind == "constant" else view(kind, values.get(item))], object)
+
+    return int(run(program.steps, leaf, is_exact=True)[-1][0])
+
+
 def run(steps: Sequence[Step], leaf: Callable[[int], Any], is_exact: bool = False) -> list[Any]:
     """The result of each step. If `is_exact`, the leaves hold Python's own numbers."""
     operations = _EXACT_OPERATIONS if is_exact else OPERATIONS
@@ -149,6 +164,8 @@ def _if_finite(function: Callable[..., Any], *numbers: Any) -> Any:
 
 
 def _power(a: Any, b: Any) -> Any:
+    if np.all(b == 2):  # the usual case, and many times quicker
+        return _if_finite(np.multiply, a, a * (b / 2))
     return np.where(np.isnan(a) | np.isnan(b), nan, _if_finite(np.power, a, b))
 
 

@@ -1,100 +1,147 @@
-"""The forbidden rules of a space, cut into clauses, and which parameters those tie together."""
+"""Which points break which clauses of the rules, and which parameters those tie together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tuner.space.clauses import Clause, cut
 from tuner.space.conditions import Conditions
+from tuner.space.distance import FAR
 from tuner.space.expression import Expression
-from tuner.space.program import Node, compile_node, is_read
-from tuner.space.stacks import Sheet, Stack, Stacks
+from tuner.space.links import Links
+from tuner.space.program import FIRST_CODE, Program, names_in
+from tuner.space.stacks import Sheet, Stack, Stacks, Trials
 from tuner.stats.arrays import Bools, Floats, Ints
 
-
-class Links:
-    """A list of numbers for each item."""
-
-    def __init__(self, lists: Sequence[Sequence[int]]) -> None:
-        self.counts = np.array([len(numbers) for numbers in lists], dtype=np.int64)
-        self._ends = np.cumsum(self.counts)
-        self._numbers = np.array([n for numbers in lists for n in numbers], dtype=np.int64)
-
-    def of(self, items: Ints) -> tuple[Ints, Ints]:
-        """Their lists end to end, after the place in `items` that each number comes from."""
-        counts = self.counts[items]
-        places = np.arange(len(items)).repeat(counts)
-        offsets = (self._ends[items] - np.cumsum(counts))[places]
-        return places, self._numbers[np.arange(len(places)) + offsets]
+_HOLDS = 2  # the state of a test or a clause; 1 if it only may hold, and 0 if it fails
 
 
-class Group(NamedTuple):
-    """No clause ties its parameters to those of another group."""
+class Changes(NamedTuple):
+    """Each is a point of a sheet with other marks on one axis, and has a column of such marks."""
 
+    points: Ints
     axes: Ints
-    clauses: Ints
+    marks: Floats
+
+    def at(self, places: Ints) -> "Changes":
+        return Changes(self.points[places], self.axes[places], self.marks[:, places])
 
 
 class Rules:
     """A point is legal if it breaks no clause.
 
-    A clause includes the conditions of its parameters. So it needs no mask of active cells, and
-    it names the parents, which may give way as well.
+    Nobody knows the value of a parameter that is left to the solver. So a clause is also broken if
+    it may hold for such a value, unless all its parameters are still at their origin.
     """
 
-    def __init__(self, conditions: Conditions, forbidden: Sequence[Expression]) -> None:
-        self.conditions, self.axes = conditions, conditions.axes
-        nodes = [clause for rule in forbidden for clause in _clauses(rule.node)]
-        programs = [compile_node(node, conditions.nodes) for node in nodes]
-        self.clauses = Stacks(self.axes, programs)
+    def __init__(self, conditions: Conditions, clauses: Sequence[Clause]) -> None:
+        self.conditions, self.axes, self._clauses = conditions, conditions.axes, clauses
+        self.all = np.arange(len(clauses))
+        numbers: dict[Program, int] = {}
+        self._tests_of = Links([[numbers.setdefault(t, len(numbers)) for t in c] for c in clauses])
+        self._tests = Stacks(self.axes, list(numbers))
         self._named = [
-            sorted({self.axes.numbers[n] for step, n in zip(*p, strict=True) if is_read(step.kind)})
-            for p in programs
+            sorted({self.axes.numbers[name] for test in clause for name in names_in(test)})
+            for clause in clauses
         ]
         naming: list[list[int]] = [[] for _ in self.axes.parameters]
         for clause, named in enumerate(self._named):
             for axis in named:
                 naming[axis].append(clause)
         self.axes_of, self.clauses_of = Links(self._named), Links(naming)
+        self.named = np.flatnonzero(self.clauses_of.counts)
+        self._has_doubts = bool(self.axes.may_be_left_out[self.named].any())
+
+    @classmethod
+    def of(cls, conditions: Conditions, forbidden: Sequence[Expression]) -> "Rules":
+        return cls(conditions, [c for rule in forbidden for c in cut(rule.node, conditions.nodes)])
 
     def sheet(self, marks: Floats) -> Sheet:
-        return Sheet(self.clauses, marks)
+        return Sheet(self._tests, marks)
 
     def broken(self, marks: Floats) -> Bools:
         """For each clause and point."""
-        return self.clauses.table(Stack.is_broken, self.sheet(marks))
+        tests = self._tests.table(_state, self.sheet(marks))
+        states = self._tests_of.fold(np.minimum, tests, _HOLDS, self.all)
+        if not self._has_doubts:
+            return states == _HOLDS
+        has_moved = self.axes_of.fold(np.logical_or, ~np.isnan(marks), False, self.all)
+        return states + has_moved >= _HOLDS
 
     def is_legal(self, marks: Floats) -> Bools:
         return none_of(self.broken(marks))
 
-    def is_legal_in(self, group: Group, marks: Floats) -> Bools:
-        """For marks on the group's axes alone."""
-        whole = np.zeros((len(self.axes.parameters), marks.shape[1]))
-        whole[group.axes] = marks
-        return none_of(self.broken(whole)[group.clauses])
+    def broken_after(self, sheet: Sheet, clauses: Ints, changes: Changes) -> Bools:
+        """Each clause after its own changes."""
+        states = np.minimum.reduceat(*self._tried(_state, sheet, clauses, changes), axis=1)
+        return states + self._has_moved(sheet, clauses, changes) >= _HOLDS
+
+    def shortfalls(self, sheet: Sheet, clauses: Ints, changes: Changes) -> Floats:
+        """How far each clause is from being mended after its own changes: zero if it is."""
+        own, starts = self._tried(_shortfall, sheet, clauses, changes)
+        with np.errstate(all="ignore"):  # one test must fail, and a product shows each the way
+            product = np.fmin(np.multiply.reduceat(np.abs(own), starts, axis=1), FIRST_CODE)
+        is_mended = np.logical_or.reduceat(own == 0, starts, axis=1)
+        if self._has_doubts:
+            is_doubt = np.logical_or.reduceat(own < 0, starts, axis=1)
+            is_mended |= is_doubt & ~self._has_moved(sheet, clauses, changes)
+        return np.where(is_mended, 0.0, product)
+
+    def may_be_legal(self, clauses: Ints, rows: Ints, low: Floats, high: Floats) -> Bools:
+        """For each box. `rows` says where each axis is in the boxes' marks."""
+        tests = np.unique(self._tests_of.of(clauses)[1])
+        may_fail = np.empty((self._tests.count, low.shape[1]), dtype=bool)
+        for stack, members, own in self._tests.among(tests):
+            truths = stack.bounds(members, rows, low, high)
+            may_fail[tests[own]] = truths.may_be_false | truths.may_be_unknown
+        return none_of(~self._tests_of.fold(np.logical_or, may_fail, False, clauses))
 
     @cached_property
     def is_switch(self) -> Bools:
         """For each axis: its listed values are tested one by one, so each is a case of its own."""
         is_tested = np.zeros(len(self.axes.parameters), dtype=bool)
-        for kind in self.clauses.reads.keys() - {"number"}:
-            is_tested[self.clauses.reads[kind]] = True
-        for parameter in self.axes.parameters:
-            if parameter.when:
-                is_tested[[self.axes.numbers[name] for name in parameter.when.names]] = True
+        for kind in self._tests.reads.keys() - {"number"}:
+            is_tested[self._tests.reads[kind]] = True
+        is_tested[self.conditions.parents] = True
         return is_tested & (self.axes.levels > 0)
 
     @cached_property
-    def groups(self) -> list[Group]:
+    def groups(self) -> list["Rules"]:
+        """No clause ties the parameters of one to those of another."""
         labels = np.arange(len(self.axes.parameters))
         for named in self._named:
             labels[np.isin(labels, labels[named])] = labels[named[0]] if named else 0
-        own = np.array([labels[named[0]] if named else -1 for named in self._named])
-        return [
-            Group(np.flatnonzero(labels == label), np.flatnonzero(own == label))
-            for label in sorted(set(own.tolist()))
-        ]
+        groups: dict[int, list[Clause]] = {}
+        for clause, named in zip(self._clauses, self._named, strict=True):
+            groups.setdefault(labels[named[0]] if named else -1, []).append(clause)
+        if len(groups) == 1:
+            return [self]
+        return [Rules(self.conditions, clauses) for clauses in groups.values()]
+
+    def _tried(
+        self,
+        measure: Callable[[Stack, Ints, Trials], Any],
+        sheet: Sheet,
+        clauses: Ints,
+        changes: Changes,
+    ) -> tuple[Floats, Ints]:
+        """A column for each test of each clause, and where each clause starts."""
+        places, tests = self._tests_of.of(clauses)
+        found = np.empty((len(changes.marks), len(tests)))
+        for stack, members, own in self._tests.among(tests):
+            found[:, own] = measure(stack, members, Trials(sheet, *changes.at(places[own])))
+        counts = self._tests_of.counts[clauses]
+        return found, np.cumsum(counts) - counts
+
+    def _has_moved(self, sheet: Sheet, clauses: Ints, changes: Changes) -> Any:
+        if not self._has_doubts:
+            return False
+        places, axes = self.axes_of.of(clauses)
+        is_away = ~np.isnan(sheet.all_marks[axes, changes.points[places]])
+        others = np.bincount(places, is_away & (axes != changes.axes[places]), len(clauses))
+        return (others > 0) | ~np.isnan(changes.marks)
 
 
 def none_of(broken: Bools) -> Bools:
@@ -102,15 +149,12 @@ def none_of(broken: Bools) -> Bools:
     return np.logical_not(broken.any(axis=0))
 
 
-def _clauses(node: Node, wanted: bool = True, unless: bool = False) -> Iterator[Node]:
-    """Parts of which one holds exactly if the node is known to be `wanted`; or `unless` it is."""
-    if node.kind == "not":
-        yield from _clauses(node.parts[0], not wanted, unless)
-    elif node.kind == "holds":
-        yield from _clauses(node.parts[0], True, unless == wanted)
-    elif node.kind == ("or" if wanted != unless else "and"):
-        for part in node.parts:
-            yield from _clauses(part, wanted, unless)
-    else:
-        clause = node if wanted else Node("not", (node,))
-        yield Node("not", (Node("holds", (clause,)),)) if unless else clause
+def _state(stack: Stack, members: Ints, source: Sheet | Trials) -> np.ndarray:
+    holds = stack.holds(members, source)
+    return holds.view(np.int8) + (holds | (stack.doubts(members, source) > 0))
+
+
+def _shortfall(stack: Stack, members: Ints, trials: Trials) -> Floats:
+    """How far a test is from failing. Negative if it only may hold."""
+    distances = stack.distances(members, trials)
+    return np.where(distances > 0, distances, -FAR * stack.doubts(members, trials))

@@ -49,6 +49,10 @@ class Scale(NamedTuple):
         """The next larger ones."""
         return self.nearest(marks + self._gaps(marks + np.abs(marks) * 1e-9))
 
+    def preceding(self, marks: Floats) -> Floats:
+        """The next smaller ones."""
+        return self.nearest(marks - self._gaps(marks - np.abs(marks) * 1e-9))
+
     def widths(self, marks: Floats) -> Floats:
         """How much of the axis each stands for."""
         return self._gaps(marks) / (self.width * np.where(self.log, marks, 1.0))

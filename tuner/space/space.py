@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from graphlib import TopologicalSorter
+from itertools import islice
 from math import isnan
 from zlib import crc32
 
 import numpy as np
 
-from tuner.space import sparse
+from tuner.space import boxes, sparse
 from tuner.space.axes import Axes
 from tuner.space.conditions import Conditions
 from tuner.space.conflicts import Conflict, find_conflict
@@ -175,11 +176,10 @@ class Space:
         for _ in range(50 + 4 * count // _SAMPLE_BATCH):
             marks = self._axes.marks(rng.random((_SAMPLE_BATCH, len(self.parameters))))
             yield self._points(marks[:, self._rules.is_legal(marks)])
-        listed = sparse.whole_list(self._rules, other_rng)
-        if listed is not None and listed.size:
-            yield self._points(listed)
-        else:
-            yield from map(self._points, sparse.batches(self._rules, _EFFORTS[1:], other_rng))
+        batches = sparse.batches(self._rules, _EFFORTS, other_rng, is_even=True)
+        yield from map(self._points, islice(batches, 1))
+        listed = boxes.list_all(self._rules, self._axes.all.ravel(), boxes.MOST_BOXES, other_rng)
+        yield from map(self._points, batches if listed is None else [listed])
 
     def _points(self, legal: Floats) -> Floats:
         points = self._conditions.points(legal)
@@ -201,7 +201,7 @@ class Space:
 
     @cached_property
     def _rules(self) -> Rules:
-        return Rules(self._conditions, self.forbidden)
+        return Rules.of(self._conditions, self.forbidden)
 
     @cached_property
     def _conditions(self) -> Conditions:

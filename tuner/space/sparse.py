@@ -7,71 +7,87 @@ import numpy as np
 from tuner.space import boxes
 from tuner.space.boxes import Found
 from tuner.space.mending import Mender
-from tuner.space.rules import Group, Rules, none_of
+from tuner.space.rules import Rules
 from tuner.stats.arrays import Floats
 
-MOST_BOXES = 100_000  # for a list of all points
-_OFTEN = 1 / 8  # the share of legal points at which random ones are good enough
-_WALKERS, _LONG_WALK = 64, 100
+_MOST_IN_VAIN = 2**18  # cells of a batch that found nothing, after which no larger one is tried
+_WALKERS, _LONGEST_WALK = 32, 300
+_STIRS_PER_AXIS, _MOST_STIRRED = 40, 2**25  # the second in cells
 
 
-def batches(rules: Rules, sizes: Sequence[int], rng: np.random.Generator) -> Iterator[Floats]:
+def batches(
+    rules: Rules, sizes: Sequence[int], rng: np.random.Generator, is_even: bool = False
+) -> Iterator[Floats]:
     """Legal points, some of them repeated, with more effort for each further batch."""
-    has_found = False
     for size in sizes:
-        marks, is_complete = draw(rules, size, rng)
-        if not (has_found or marks.size or (is_complete and is_on_marks(rules))):
-            marks = walk(rules, rng)
+        marks, is_complete = draw(rules, size, rng, is_even)
         if marks.size:
-            has_found = True
             yield marks
-        elif is_complete:
+        elif is_complete or size * len(rules.named) > _MOST_IN_VAIN:
             return
 
 
-def whole_list(rules: Rules, rng: np.random.Generator) -> Floats | None:
-    """Every legal point, in random order; None if they are too many."""
-    everything = Group(rules.axes.all.ravel(), np.arange(rules.clauses.count))
-    found = boxes.list_all(rules, everything, MOST_BOXES, rng)
-    return found and found.marks
-
-
-def draw(rules: Rules, size: int, rng: np.random.Generator) -> Found:
+def draw(rules: Rules, size: int, rng: np.random.Generator, is_even: bool = False) -> Found:
     """That many points, put together from legal points of each group; or none."""
     marks = _random_marks(rules, size, rng)
-    broken = rules.broken(marks)
     for group in rules.groups:
-        legal = marks[group.axes][:, none_of(broken[group.clauses])]
-        if legal.shape[1] < _OFTEN * size or _lacks_a_case(rules, group, legal):
-            legal, is_complete = boxes.search(rules, group, size, rng)
-            if not legal.shape[1]:
-                return Found(marks[:, :0], is_complete)
+        legal = marks[group.named][:, group.is_legal(marks)]
+        is_spread = legal.shape[1] >= boxes.ENOUGH * size and not _lacks_a_case(group, legal)
+        if not is_spread:
+            legal, is_spread = boxes.search(group, size, rng)
+        if not legal.shape[1] and not (is_spread and is_on_marks(group)):
+            legal = _walk(group, min(size // 8, _LONGEST_WALK), rng)
+        if not legal.shape[1]:
+            return Found(marks[:, :0], is_complete=is_spread)
         # Each once, and then at random, or two groups would go round in step.
         repeats = rng.integers(legal.shape[1], size=size - legal.shape[1])
-        marks[group.axes] = np.hstack([legal, legal[:, repeats]])
+        marks[group.named] = np.hstack([legal, legal[:, repeats]])
+        if is_even and not is_spread:
+            _stir(group, marks, rng)
     return Found(marks, False)
-
-
-def walk(rules: Rules, rng: np.random.Generator) -> Floats:
-    """The last resort: mends random points, which also tries the origins of the parameters."""
-    marks = _random_marks(rules, _WALKERS, rng)
-    return Mender(rules, lambda: marks[:, :0], rng).mended(marks, _LONG_WALK)
 
 
 def is_on_marks(rules: Rules) -> bool:
     """Whether boxes cover all values that the rules can meet, which an origin may lie beside."""
     is_beside = rules.axes.has_origin & np.isnan(rules.axes.origin_marks)
-    return not np.any(is_beside & (rules.clauses_of.counts > 0))
+    return not is_beside[rules.named].any()
+
+
+def _walk(group: Rules, rounds: int, rng: np.random.Generator) -> Floats:
+    """Where boxes find nothing: mends random points, which also tries the parameters' origins."""
+    marks = _random_marks(group, _WALKERS, rng)
+    return Mender(group, lambda: marks[:, :0], rng).mended(marks, rounds)[group.named]
+
+
+def _stir(group: Rules, marks: Floats, rng: np.random.Generator) -> None:
+    """Boxes leave points in clusters. Random steps that stay legal spread them, and add no bias.
+
+    Every other step takes from one parameter what it gives to another, which keeps a sum.
+    """
+    named, size, parameters = group.named, marks.shape[1], group.axes.parameters
+    steps = min(_STIRS_PER_AXIS * len(named), _MOST_STIRRED // (size * len(named)))
+    for step in range(steps):
+        axes = rng.permutation(named)[: 1 + step % 2]
+        old, scale = marks[axes], parameters[axes[0]].scale
+        reach = 1 if group.is_switch[axes[0]] else (2 * len(named)) ** -rng.random(size)
+        positions = scale.positions(old[0]) + reach * rng.uniform(-1, 1, size)
+        is_kept = (positions >= 0) & (positions <= 1)
+        marks[axes[0]] = scale.marks(np.clip(positions, 0, 1))
+        for other in axes[1:]:
+            rest, scale = old.sum(axis=0) - marks[axes[0]], parameters[other].scale
+            is_kept &= (rest >= scale.low - 1e-9) & (rest <= scale.high + 1e-9)
+            marks[other] = scale.nearest(rest)
+        marks[axes] = np.where(is_kept & group.is_legal(marks), marks[axes], old)
 
 
 def _random_marks(rules: Rules, size: int, rng: np.random.Generator) -> Floats:
     return rules.axes.scale(rules.axes.all).marks(rng.random((len(rules.axes.all), size)))
 
 
-def _lacks_a_case(rules: Rules, group: Group, legal: Floats) -> bool:
+def _lacks_a_case(group: Rules, legal: Floats) -> bool:
     """Whether a value of a switch is missing, since so little is legal with it."""
-    is_switch = rules.is_switch[group.axes]
+    is_switch = group.is_switch[group.named]
     if is_switch.all():
         return False
     counts = [len(np.unique(marks)) for marks in legal[is_switch]]
-    return bool(np.any(counts < rules.axes.levels[group.axes[is_switch]]))
+    return bool(np.any(counts < group.axes.levels[group.named[is_switch]]))

@@ -1,14 +1,15 @@
 """Many expressions on many points at once. Those of one form run together, as a stack."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tuner.space.axes import Axes
 from tuner.space.bounds import Numbers, Truths, run_bounds
-from tuner.space.program import EXACT_UP_TO, FIRST_CODE, TRUE, Program, Step, is_read, run
+from tuner.space.distance import distance_from_failing
+from tuner.space.program import EXACT_UP_TO, FIRST_CODE, TRUE, Program, Step, is_read, names_in, run
 from tuner.stats.arrays import Bools, Floats, Ints
 
 _CELLS_AT_ONCE = 2**19  # of all steps together, so that they stay in the processor's cache
@@ -82,6 +83,7 @@ class Stack:
         }
         self._exact = {p: np.array(data[p], object) for p in kinds if kinds[p] == "constant"}
         self._constants = {place: exact.astype(float) for place, exact in self._exact.items()}
+        self._is_shifted = any(axes.shifts[own].any() for own in self.reads.values())
         self._may_leave_out = any(axes.may_be_left_out[own].any() for own in self.reads.values())
 
     @cached_property
@@ -91,7 +93,7 @@ class Stack:
         sizes = np.abs([end for r in results if isinstance(r, Numbers) for end in r[:2]])
         return bool(np.any((sizes >= EXACT_UP_TO) & (sizes < FIRST_CODE)))
 
-    def results(self, members: Ints, source: Sheet | Trials, is_exact: bool) -> list[Any]:
+    def _results(self, members: Ints, source: Sheet | Trials, is_exact: bool) -> list[Any]:
         constants = self._exact if is_exact else self._constants
         view = source.exact_view if is_exact else source.view
 
@@ -103,18 +105,14 @@ class Stack:
         return run(self.steps, leaf, is_exact)
 
     def holds(self, members: Ints, source: Sheet | Trials) -> Bools:
-        return self.results(members, source, self.is_large)[-1] == TRUE
+        return self._results(members, source, self.is_large)[-1] == TRUE
 
-    def is_broken(self, members: Ints, source: Sheet | Trials) -> Bools:
-        """As a rule: it holds, or it may hold."""
-        return self.holds(members, source) | (self.doubts(members, source) > 0)
+    def distances(self, members: Ints, source: Sheet | Trials) -> Floats:
+        """How far each is from failing. Floats show the way, but for short ranges far from zero."""
+        return distance_from_failing(self.steps, self._results(members, source, self._is_shifted))
 
     def doubts(self, members: Ints, source: Sheet | Trials) -> Any:
-        """How many of its parameters are left to the solver, where that may make a rule hold.
-
-        The solver's own values count as legal only as long as the rule's other parameters
-        stay at their origin too.
-        """
+        """How many of its parameters are left to the solver, where that may make it hold."""
         if not self._may_leave_out:
             return 0
 
@@ -127,13 +125,21 @@ class Stack:
             low, high = np.where(is_free, low, seen), np.where(is_free, high, seen)
             return Numbers(low, high, np.isnan(low))
 
-        own = [axes[members] for axes in self.reads.values()]
-        has_moved = reduce(np.logical_or, [~np.isnan(source.marks(axes)) for axes in own])
         may_hold = self._bounds(members, source.spread, read, self.is_large)[-1].may_be_true
-        return sum(map(is_left_out, own)) * (has_moved & may_hold)
+        return sum(is_left_out(axes[members]) for axes in self.reads.values()) * may_hold
 
-    def bounds(self, members: Ints, read: Callable[[str, Ints], Numbers]) -> Truths:
-        """With a row for each member."""
+    def bounds(self, members: Ints, rows: Ints, low: Floats, high: Floats) -> Truths:
+        """For each member and box. `rows` says where each axis is in the boxes' marks."""
+        named = np.unique([axes[members] for axes in self.reads.values()]).astype(np.int64)
+        seen = {
+            kind: self.axes.bounds(kind, named[:, None], low[rows[named]], high[rows[named]])
+            for kind in {self.steps[place].kind for place in self.reads}
+        }
+
+        def read(kind: str, axes: Ints) -> Numbers:
+            own = np.searchsorted(named, axes)
+            return Numbers._make(field[own] for field in seen[kind])
+
         return self._bounds(members, lambda own: own[:, None], read, self.is_large)[-1]
 
     def _bounds(
@@ -171,30 +177,14 @@ class Stacks:
                 read.setdefault(stack.steps[place].kind, set()).update(own.tolist())
         self.reads = {kind: np.array(sorted(own)) for kind, own in read.items()}
 
-    def table(self, test: Callable[[Stack, Ints, Sheet], Bools], sheet: Sheet) -> Bools:
+    def table(self, test: Callable[[Stack, Ints, Sheet], Any], sheet: Sheet) -> np.ndarray:
         """The test of each program on each point."""
-        found = np.empty((self.count, sheet.all_marks.shape[1]), dtype=bool)
+        found = np.empty((self.count, sheet.all_marks.shape[1]), dtype=np.int8)
         for stack, numbers in zip(self._stacks, self._numbers, strict=True):
             at_once = 1 + _CELLS_AT_ONCE // (1 + found.shape[1] * len(stack.steps))
             for start in range(0, stack.size, at_once):
                 members = np.arange(start, min(start + at_once, stack.size))
                 found[numbers[members]] = test(stack, members, sheet)
-        return found
-
-    def tried(
-        self,
-        measure: Callable[[Stack, Ints, Trials], np.ndarray],
-        sheet: Sheet,
-        programs: Ints,
-        points: Ints,
-        axes: Ints,
-        marks: Floats,
-    ) -> Floats:
-        """The measure of each program on its point, with its column of marks on its axis."""
-        found = np.empty(marks.shape)
-        for stack, members, own in self.among(programs):
-            trials = Trials(sheet, points[own], axes[own], marks[:, own])
-            found[:, own] = measure(stack, members, trials)
         return found
 
     def among(self, programs: Ints) -> Iterator[tuple[Stack, Ints, Ints | slice]]:
@@ -208,5 +198,6 @@ class Stacks:
 
 def _has_large_parameter(axes: Axes, program: Program) -> bool:
     """Such programs are slow, and should not slow others of their form."""
-    names = [name for step, name in zip(*program, strict=True) if is_read(step.kind)]
-    return any(axes.parameters[axes.numbers[name]].magnitude >= EXACT_UP_TO for name in names)
+    return any(
+        axes.parameters[axes.numbers[name]].magnitude >= EXACT_UP_TO for name in names_in(program)
+    )
