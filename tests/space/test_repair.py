@@ -156,6 +156,16 @@ def test_shares_that_are_left_to_the_solver_are_passed_all_or_none():
     }
 
 
+@pytest.mark.parametrize(
+    ("definition", "rule"),
+    [(["on"], "a == on and b == on"), (["on", "off"], "active(a) + active(b) > 1")],
+)
+def test_of_two_options_that_exclude_each_other_one_is_left_out(definition, rule):
+    space = space_of({"a": definition, "b": definition}, rule, baseline={})
+    assert repaired(space, {"a": "on"}, 1) == [{"a": "on"}]
+    assert {tuple(row) for row in repaired(space, {"a": "on", "b": "on"})} == {("a",), ("b",)}
+
+
 def test_rows_that_nothing_can_mend_are_left_out():
     space = space_of(alike(2, REAL), "p0 + p1 < 3")
     assert space.repair(np.full((3, 2), 0.5)).shape == (0, 2)

@@ -25,7 +25,10 @@ class Axes:
         )
         self.origins = np.array([p.origin_position for p in parameters], dtype=float)
         self.origin_marks = np.array([p.origin_mark for p in parameters], dtype=float)
-        self.may_be_left_out = np.array([p.may_be_left_out for p in parameters], dtype=bool)
+        # Left out, it may have any of its values. But a flag with only one is then simply off.
+        self.may_hide = np.array(
+            [p.may_be_left_out and len(p.values) != 1 for p in parameters], bool
+        )
         self.has_origin = np.array(
             [p.is_optional or p.origin is not None for p in parameters], bool
         )

@@ -301,7 +301,7 @@ class _Parser:
 
     def call(self, function: str) -> _Term:
         if function == "active":
-            subject = self.number(self.not_bare(self.atom()), "identity")
+            subject = self.number(self.not_bare(self.atom()), "presence")
             return _Term(Node("known", (subject,)), is_truth=True)
         if function not in _FUNCTIONS:
             remedy = suggest(function, [*_FUNCTIONS, "active"])

@@ -76,7 +76,7 @@ def _switch(text: str) -> float:
 
 
 VIEWS: dict[str, Callable[[str], float]] = {"number": _number, "identity": _identity}
-VIEWS |= {"spelling": _spelling, "switch": _switch}
+VIEWS |= {"spelling": _spelling, "switch": _switch, "presence": lambda _: 1.0}
 
 
 def view(kind: str, value: Value | str | None) -> float:

@@ -52,7 +52,7 @@ class Rules:
                 naming[axis].append(clause)
         self.axes_of, self.clauses_of = Links(self._named), Links(naming)
         self.named = np.flatnonzero(self.clauses_of.counts)
-        self._has_doubts = bool(self.axes.may_be_left_out[self.named].any())
+        self._has_doubts = bool(self.axes.may_hide[self.named].any())
 
     @classmethod
     def of(cls, conditions: Conditions, forbidden: Sequence[Expression]) -> "Rules":

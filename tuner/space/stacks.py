@@ -84,7 +84,8 @@ class Stack:
         self._exact = {p: np.array(data[p], object) for p in kinds if kinds[p] == "constant"}
         self._constants = {place: exact.astype(float) for place, exact in self._exact.items()}
         self._is_shifted = any(axes.shifts[own].any() for own in self.reads.values())
-        self._may_leave_out = any(axes.may_be_left_out[own].any() for own in self.reads.values())
+        self._value_reads = [p for p in self.reads if kinds[p] != "presence"]
+        self._has_doubts = any(axes.may_hide[self.reads[p]].any() for p in self._value_reads)
 
     @cached_property
     def is_large(self) -> bool:
@@ -113,20 +114,20 @@ class Stack:
 
     def doubts(self, members: Ints, source: Sheet | Trials) -> Any:
         """How many of its parameters are left to the solver, where that may make it hold."""
-        if not self._may_leave_out:
+        if not self._has_doubts:
             return 0
 
         def is_left_out(axes: Ints) -> Bools:
-            return np.isnan(source.marks(axes)) & source.spread(self.axes.may_be_left_out[axes])
+            return np.isnan(source.marks(axes)) & source.spread(self.axes.may_hide[axes])
 
         def read(kind: str, axes: Ints) -> Numbers:
-            seen, is_free = source.view(kind, axes), is_left_out(axes)
+            seen, is_free = source.view(kind, axes), is_left_out(axes) & (kind != "presence")
             low, high, _ = map(source.spread, self.axes.whole_bounds(kind, axes))
             low, high = np.where(is_free, low, seen), np.where(is_free, high, seen)
             return Numbers(low, high, np.isnan(low))
 
         may_hold = self._bounds(members, source.spread, read, self.is_large)[-1].may_be_true
-        return sum(is_left_out(axes[members]) for axes in self.reads.values()) * may_hold
+        return sum(is_left_out(self.reads[p][members]) for p in self._value_reads) * may_hold
 
     def bounds(self, members: Ints, rows: Ints, low: Floats, high: Floats) -> Truths:
         """For each member and box. `rows` says where each axis is in the boxes' marks."""
