@@ -148,6 +148,12 @@ def test_what_is_left_to_the_solver_cannot_hide_a_broken_rule():
     assert any(row.get("a") == 50 for row in rows)
 
 
+def test_the_solvers_own_values_stay_legal_under_rules_on_inactive_parameters():
+    parameters = {"m": ["a", "b"], "x": REAL | {"when": "m in [a]"}, "y": REAL, "z": REAL}
+    space = space_of(parameters, "x + y > 0.7", baseline={})
+    assert repaired(space, {"z": 0.5}, 1) == [{"z": 0.5}]
+
+
 def test_shares_that_are_left_to_the_solver_are_passed_all_or_none():
     space = space_of(alike(5, whole(0, 100)), f"{total(5)} != 100", baseline={})
     assert {(len(row), sum(row.values())) for row in repaired(space, {"p0": 30})} == {

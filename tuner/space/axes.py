@@ -5,6 +5,7 @@ Rules work on marks (see scale.py), with a row for each parameter. NaN is a para
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
@@ -113,11 +114,9 @@ class Axes:
 
     def _exact_number(self, axis: int, mark: float) -> float:
         parameter = self.parameters[axis]
-        if mark != mark:
-            return view("number", parameter.origin)
-        if parameter.range:
+        if parameter.range and not isnan(mark):  # quicker than by way of its text
             return read_number(str(parameter.range.number(mark)))
-        return view("number", parameter.axis[int(mark)])
+        return view("number", parameter.value_of(mark))
 
     def _table(self, kind: str) -> tuple[Floats, Floats]:
         """The view of all listed values, end to end, and of the origins."""

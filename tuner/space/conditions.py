@@ -49,6 +49,12 @@ class Conditions:
             is_active[children] = stacks.table(Stack.holds, Sheet(stacks, marks, is_active))
         return is_active
 
+    def settled(self, marks: Floats) -> Floats:
+        """With the inactive cells at their origin, if they have one."""
+        if not self.nodes:
+            return marks
+        return np.where(self.active(marks) | ~self.axes.has_origin[:, None], marks, np.nan)
+
     def is_active(self, axis: int, marks: Floats) -> Bools:
         """Needs only the marks of its ancestors."""
         stacks = self._of(axis)

@@ -89,9 +89,9 @@ class Mender:
         weights[held, np.arange(len(held))] = 100.0
         marks, is_legal = self._borrow(wanted, broken, self._nearest_examples(wanted, weights))
         changes = differs(marks, wanted)
-        opens_more = (self._rules.is_switch | self._axes.may_hide)[held]
         is_kept = ~changes[held, np.arange(len(held))]
-        most = np.where(opens_more & is_kept, _FEW, _HOLDING_ROUNDS)
+        needs_others = (self._rules.is_switch[held] & is_kept) | self._axes.may_hide[held]
+        most = np.where(needs_others, _FEW, _HOLDING_ROUNDS)
         is_taken = is_legal & (changes.sum(axis=0) <= most)
         return np.where(is_taken, marks, wanted), is_taken
 

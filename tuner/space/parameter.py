@@ -14,8 +14,6 @@ from tuner.space.range import Range
 from tuner.space.scale import Scale, make_scale
 from tuner.space.values import Value, typed
 
-OFF_AXIS = -1.0  # the position of an origin that has no place on the axis; a point shows it as NaN
-
 
 @dataclass(frozen=True)
 class Parameter:
@@ -93,11 +91,15 @@ class Parameter:
         return float(self.scale.marks(np.array([position]))[0]) if is_reached else np.nan
 
     def value_at(self, position: float) -> Value:
-        if self.origin is not None and position in (self.origin_position, OFF_AXIS):
+        if position == self.origin_position:
+            return self.value_of(np.nan)
+        return self.value_of(float(self.scale.marks(np.array([position]))[0]))
+
+    def value_of(self, mark: float) -> Value:
+        """NaN is the origin."""
+        if self.origin is not None and isnan(mark):
             return self.origin
-        if self.range:
-            return self.range.value_at(position)
-        return self.axis[int(position * len(self.axis))]
+        return self.range.value(self.range.number(mark)) if self.range else self.axis[int(mark)]
 
     def position_of(self, value: Value | None) -> float:
         return self.origin_position if value == self.origin else self._nearest_position(value)
@@ -105,7 +107,7 @@ class Parameter:
     def spelled(self, value: Value) -> Value | None:
         """The parameter's own spelling of a value (`0.9` for `0.90`); None if it has none."""
         if value in self._positions:
-            return self.value_at(self._positions[value])
+            return self.axis[int(self._positions[value] * len(self.axis))]
         for own in (self.default, self.origin):
             if own is not None and _is_same(own, value):
                 return own

@@ -116,12 +116,15 @@ def names_in(program: Program) -> list[str]:
 
 def run_on(program: Program, values: Mapping[str, Value | None]) -> int:
     """Its truth for one candidate."""
-
-    def leaf(place: int) -> np.ndarray:
-        kind, item = program.steps[place].kind, program.data[place]
-        return np.array([item if kind == "constant" else view(kind, values.get(item))], object)
-
-    return int(run(program.steps, leaf, is_exact=True)[-1][0])
+    steps = program.steps
+    leaves = [
+        view(step.kind, values.get(item)) if is_read(step.kind) else item
+        for step, item in zip(*program, strict=True)
+    ]
+    results = run(steps, lambda place: np.float64(leaves[place]))
+    if any(EXACT_UP_TO <= abs(float(result)) < FIRST_CODE for result in results):
+        results = run(steps, lambda place: np.array([leaves[place]], object), is_exact=True)
+    return int(results[-1].item())
 
 
 def run(steps: Sequence[Step], leaf: Callable[[int], Any], is_exact: bool = False) -> list[Any]:

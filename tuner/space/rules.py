@@ -53,6 +53,10 @@ class Rules:
         self.axes_of, self.clauses_of = Links(self._named), Links(naming)
         self.named = np.flatnonzero(self.clauses_of.counts)
         self._has_doubts = bool(self.axes.may_hide[self.named].any())
+        # A child without an origin has a mark even while it is inactive. Its parents tell.
+        self._tells = self.axes.has_origin | np.array(
+            [not p.when for p in self.axes.parameters], bool
+        )
 
     @classmethod
     def of(cls, conditions: Conditions, forbidden: Sequence[Expression]) -> "Rules":
@@ -63,11 +67,14 @@ class Rules:
 
     def broken(self, marks: Floats) -> Bools:
         """For each clause and point."""
+        if self._has_doubts:  # a mark that is not passed settles no doubt
+            marks = self.conditions.settled(marks)
         tests = self._tests.table(_state, self.sheet(marks))
         states = self._tests_of.fold(np.minimum, tests, _HOLDS, self.all)
         if not self._has_doubts:
             return states == _HOLDS
-        has_moved = self.axes_of.fold(np.logical_or, ~np.isnan(marks), False, self.all)
+        is_away = ~np.isnan(marks) & self._tells[:, None]
+        has_moved = self.axes_of.fold(np.logical_or, is_away, False, self.all)
         return states + has_moved >= _HOLDS
 
     def is_legal(self, marks: Floats) -> Bools:
@@ -139,7 +146,7 @@ class Rules:
         if not self._has_doubts:
             return False
         places, axes = self.axes_of.of(clauses)
-        is_away = ~np.isnan(sheet.all_marks[axes, changes.points[places]])
+        is_away = ~np.isnan(sheet.all_marks[axes, changes.points[places]]) & self._tells[axes]
         others = np.bincount(places, is_away & (axes != changes.axes[places]), len(clauses))
         return (others > 0) | ~np.isnan(changes.marks)
 

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from graphlib import TopologicalSorter
-from itertools import islice
-from math import isnan
+from itertools import compress, islice
 from zlib import crc32
 
 import numpy as np
@@ -18,7 +17,7 @@ from tuner.space.expression import Expression
 from tuner.space.grid import MAX_LISTED as MAX_LISTED
 from tuner.space.grid import list_grid
 from tuner.space.mending import Mender
-from tuner.space.parameter import OFF_AXIS, Parameter
+from tuner.space.parameter import Parameter
 from tuner.space.rules import Rules
 from tuner.space.values import Candidate
 from tuner.stats.arrays import Bools, Floats
@@ -76,9 +75,18 @@ class Space:
         return self.decode_all(point[None])[0]
 
     def decode_all(self, points: Floats) -> list[Candidate]:
-        if any(p.is_optional and p.origin is not None for p in self.parameters):
-            points = np.where(np.isnan(points) & self.active(points), OFF_AXIS, points)
-        return [_values_at(self.parameters, row) for row in points.tolist()]
+        has_value = ~np.isnan(points)
+        is_beside = [p.is_optional and p.origin is not None for p in self.parameters]
+        if any(is_beside):
+            has_value |= self.active(points) & is_beside
+        rows = zip(self._axes.marks(points).T.tolist(), has_value.tolist(), strict=True)
+        return [
+            {
+                p.name: p.value_of(mark)
+                for p, mark in compress(zip(self.parameters, marks, strict=True), own)
+            }
+            for marks, own in rows
+        ]
 
     def encode(self, candidate: Candidate) -> Floats:
         values = self.effective(candidate)
@@ -126,11 +134,10 @@ class Space:
 
         A row that cannot be mended is left out. The same points always give the same result.
         """
-        axes, marks = self._axes, self._axes.marks(points)
+        marks = self._axes.marks(points)
         if not self.forbidden:
             return self._conditions.points(marks)
-        if self._conditions.nodes:  # what mending makes active starts at its origin
-            marks[~self._conditions.active(marks) & axes.has_origin[:, None]] = np.nan
+        marks = self._conditions.settled(marks)  # what mending makes active starts at its origin
         rng = np.random.default_rng(crc32(np.nan_to_num(marks, nan=-1.0).tobytes()))
         return self._points(Mender(self._rules, lambda: self._examples, rng).mended(marks))
 
@@ -210,11 +217,3 @@ class Space:
         passed = (self.by_name[name] for name in self.baseline or {})
         on_trust = {p.name for p in passed if p.when and not p.when.holds(values)}
         return Conditions(self._axes, self._parents_first, on_trust)
-
-
-def _values_at(parameters: Sequence[Parameter], marked: list[float]) -> Candidate:
-    return {
-        p.name: p.value_at(position)
-        for p, position in zip(parameters, marked, strict=True)
-        if not isnan(position) and (position != OFF_AXIS or p.origin is not None)
-    }
