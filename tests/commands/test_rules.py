@@ -18,7 +18,7 @@ def refusal(project, rest):
     return project.refusal()
 
 
-@pytest.mark.parametrize("keys", [{"method": "guided"}, {"method": "guided", "baseline": {}}, {}])
+@pytest.mark.parametrize("keys", [{"method": "guided", "baseline": {}}, {}])
 def test_a_race_runs_many_legal_candidates_and_no_others(project, keys):
     project.solver('echo "$p0 $p1 $p2 $p3 $p4" >> calls.log; echo $((1 + ${p0:-50}))')
     parameters, rule = alike(5, whole(0, 100)), f"{total(5)} != 30"
@@ -29,9 +29,11 @@ def test_a_race_runs_many_legal_candidates_and_no_others(project, keys):
     assert {(len(shares), sum(shares)) for shares in tried} == {(5, 30)}
 
 
+@pytest.mark.parametrize("baseline", ["none", "{}"])
 @pytest.mark.parametrize("values", ["[1, 2, 3]", "{range: [1, 3]}"])
-def test_the_one_rule_that_forbids_all_is_named(project, values):
-    message = refusal(project, f"  a: {values}\nforbidden:\n  - a == 1\n  - a < 10\n  - a == 3\n")
+def test_the_one_rule_that_forbids_all_is_named(project, values, baseline):
+    rules = "forbidden:\n  - a == 1\n  - a < 10\n  - a == 3\n"
+    message = refusal(project, f"  a: {values}\n{rules}baseline: {baseline}\n")
     assert "scenario.yaml:8: forbidden: no candidate is left by the rule `a < 10`" in message
     assert "a == " not in message
 

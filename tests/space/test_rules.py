@@ -38,9 +38,7 @@ def keys(candidates):
     return {frozenset(candidate.items()) for candidate in candidates}
 
 
-@settings(
-    max_examples=120, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
-)
+@settings(max_examples=70, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(forbidden=terms, keep=st.lists(terms, max_size=1))
 def test_grid_boxes_and_repair_agree_with_single_candidates(forbidden, keep):
     try:

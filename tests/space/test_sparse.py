@@ -82,6 +82,15 @@ def test_rules_on_numbers_of_64_bits_are_exact():
     assert len(found) == 20 and {(a % 4096, b) for a, b in found} == {(0, 2**64 - 1)}
 
 
+@pytest.mark.parametrize(
+    ("definition", "keep", "found"),
+    [(whole(1, 100, default=0), "x == 0", {"x": 0}), (whole(1, 100), "not active(x)", {})],
+)
+def test_a_rule_may_keep_only_what_lies_beside_the_axis(definition, keep, found):
+    space = space_of({"x": definition}, keep=[keep], baseline={})
+    assert space.has_points and values(space, space.sample(5, 1)) == [found]
+
+
 def test_a_larger_sample_only_adds():
     space = space_of(alike(6, whole(0, 100)), f"{total(6)} != 20")
     assert sampled(space, 10) < sampled(space, 200) < sampled(space, 1500)

@@ -32,7 +32,7 @@ def find_conflict(
 
     def is_proven(some: Sequence[Expression], most: int) -> bool:
         rules, rng = Rules.of(conditions, some), np.random.default_rng(0)
-        if not (is_grid or sparse.is_on_marks(rules)):
+        if not (is_grid or rules.is_on_marks):
             return False
         lists = (boxes.list_all(group, group.named, most, rng) for group in rules.groups)
         return any(found is not None and not found.size for found in lists)

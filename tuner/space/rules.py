@@ -67,18 +67,19 @@ class Rules:
 
     def broken(self, marks: Floats) -> Bools:
         """For each clause and point."""
-        if self._has_doubts:  # a mark that is not passed settles no doubt
-            marks = self.conditions.settled(marks)
-        tests = self._tests.table(_state, self.sheet(marks))
-        states = self._tests_of.fold(np.minimum, tests, _HOLDS, self.all)
         if not self._has_doubts:
-            return states == _HOLDS
+            return self._states(marks) == _HOLDS
+        marks = self.conditions.settled(marks)  # a mark that is not passed settles no doubt
         is_away = ~np.isnan(marks) & self._tells[:, None]
         has_moved = self.axes_of.fold(np.logical_or, is_away, False, self.all)
-        return states + has_moved >= _HOLDS
+        return self._states(marks) + has_moved >= _HOLDS
 
     def is_legal(self, marks: Floats) -> Bools:
         return none_of(self.broken(marks))
+
+    def is_surely_legal(self, marks: Floats) -> Bools:
+        """Whatever the solver's own values are."""
+        return none_of(self._states(self.conditions.settled(marks)) > 0)
 
     def broken_after(self, sheet: Sheet, clauses: Ints, changes: Changes) -> Bools:
         """Each clause after its own changes."""
@@ -106,6 +107,14 @@ class Rules:
         return none_of(~self._tests_of.fold(np.logical_or, may_fail, False, clauses))
 
     @cached_property
+    def is_on_marks(self) -> bool:
+        """Whether the marks cover all that could make a point surely legal, unlike some origins."""
+        is_beside = self.axes.has_origin & np.isnan(self.axes.origin_marks)
+        if "presence" not in self._tests.reads:
+            is_beside &= ~self.axes.may_hide
+        return not is_beside[self.named].any()
+
+    @cached_property
     def is_switch(self) -> Bools:
         """For each axis: its listed values are tested one by one, so each is a case of its own."""
         is_tested = np.zeros(len(self.axes.parameters), dtype=bool)
@@ -126,6 +135,10 @@ class Rules:
         if len(groups) == 1:
             return [self]
         return [Rules(self.conditions, clauses) for clauses in groups.values()]
+
+    def _states(self, marks: Floats) -> np.ndarray:
+        tests = self._tests.table(_state, self.sheet(marks))
+        return self._tests_of.fold(np.minimum, tests, _HOLDS, self.all)
 
     def _tried(
         self,

@@ -169,8 +169,8 @@ class Space:
 
     @property
     def has_points(self) -> bool:
-        """Whether a search can find a legal point."""
-        return not self.forbidden or self._examples.size > 0
+        """Whether a search can find a point that is legal whatever the solver's values are."""
+        return not self.forbidden or bool(self._rules.is_surely_legal(self._examples).any())
 
     def conflict(self) -> Conflict:
         """Why it has no points."""

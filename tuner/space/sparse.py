@@ -35,7 +35,7 @@ def draw(rules: Rules, size: int, rng: np.random.Generator, is_even: bool = Fals
         is_spread = legal.shape[1] >= boxes.ENOUGH * size and not _lacks_a_case(group, legal)
         if not is_spread:
             legal, is_spread = boxes.search(group, size, rng)
-        if not legal.shape[1] and not (is_spread and is_on_marks(group)):
+        if not legal.shape[1] and not (is_spread and group.is_on_marks):
             legal = _walk(group, min(size // 8, _LONGEST_WALK), rng)
         if not legal.shape[1]:
             return Found(marks[:, :0], is_complete=is_spread)
@@ -47,20 +47,15 @@ def draw(rules: Rules, size: int, rng: np.random.Generator, is_even: bool = Fals
     return Found(marks, False)
 
 
-def is_on_marks(rules: Rules) -> bool:
-    """Whether boxes cover all values that the rules can meet, which an origin may lie beside."""
-    is_beside = rules.axes.has_origin & np.isnan(rules.axes.origin_marks)
-    return not is_beside[rules.named].any()
-
-
 def _walk(group: Rules, rounds: int, rng: np.random.Generator) -> Floats:
     """Where boxes find nothing: mends random points, which also tries the parameters' origins."""
     marks = _random_marks(group, _WALKERS, rng)
-    return Mender(group, lambda: marks[:, :0], rng).mended(marks, rounds)[group.named]
+    mended = Mender(group, lambda: marks[:, :0], rng).mended(marks, rounds)
+    return mended[group.named][:, group.is_surely_legal(mended)]
 
 
 def _stir(group: Rules, marks: Floats, rng: np.random.Generator) -> None:
-    """Boxes leave points in clusters. Random steps that stay legal spread them, and add no bias.
+    """Boxes leave points in clusters. Random steps that stay legal spread them.
 
     Every other step takes from one parameter what it gives to another, which keeps a sum.
     """
