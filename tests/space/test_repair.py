@@ -77,6 +77,14 @@ def test_a_switch_can_be_turned_on_though_little_is_legal_with_it():
     assert {sum(row[name] for name in names(6)) for row in mixed} == {20}
 
 
+def test_a_child_gives_way_sooner_than_a_parent_of_many():
+    children = alike(20, {"values": ["on", "off"], "default": "on", "when": "mode == deep"})
+    parameters = {"mode": {"values": ["deep", "flat"], "default": "deep"}, **children}
+    space = space_of(parameters, "p0 == off and p1 == off")
+    rows = repaired(space, {"p0": "off", "p1": "off"})
+    assert sum(row["mode"] == "flat" for row in rows) < 5
+
+
 def test_a_parent_gives_way_where_a_rule_needs_its_child():
     parameters = {"mode": list("abcdefgh"), "x": REAL | {"when": "mode == g"}, "y": REAL}
     space = space_of(parameters, keep=["x > 0.8"])

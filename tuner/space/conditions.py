@@ -32,9 +32,8 @@ class Conditions:
                 trusted = [_at_origin(ancestors[p.name])] if p.name in on_trust else []
                 self.nodes[p.name] = Node("or", (p.when.node, *trusted)) if trusted else p.when.node
                 generations.setdefault(depths[p.name], []).append(p.name)
-        self.parents = sorted(
-            {axes.numbers[name] for names in ancestors.values() for name in names}
-        )
+        above = [axes.numbers[name] for names in ancestors.values() for name in names]
+        self.descendants = np.bincount(np.array(above, np.int64), minlength=len(axes.parameters))
         self._generations = [
             (
                 np.array([axes.numbers[name] for name in names]),

@@ -63,6 +63,7 @@ class Mover:
         numbers, _, points, axes = tasks.at(options.searches)
         harms = harms + 0.5 * (has_moved[axes, points] & (harms >= 0))  # or it may go to and fro
         lengths = self._lengths(axes, marks[axes, points], options.marks)
+        lengths *= 1 + self._rules.conditions.descendants[axes]  # which may come or go with it
         lengths *= self._rng.exponential(size=len(lengths))  # so that not always the same gives way
         order = np.lexsort((lengths, options.to_come, harms, numbers))
         best = order[_ranks(numbers[order]) == 0]

@@ -120,7 +120,7 @@ class Rules:
         is_tested = np.zeros(len(self.axes.parameters), dtype=bool)
         for kind in self._tests.reads.keys() - {"number"}:
             is_tested[self._tests.reads[kind]] = True
-        is_tested[self.conditions.parents] = True
+        is_tested |= self.conditions.descendants > 0
         return is_tested & (self.axes.levels > 0)
 
     @cached_property
