@@ -3,16 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuner.stats.disasters import chance_of_rate_over, find_disasters
+from tuner.stats.disasters import Runs, chance_of_rate_over, find_disasters
 from tuner.stats.unseen import TimeLimit
 
 LIMIT = TimeLimit(10, 100)
 
 
-def found_in(costs):
+def found_in(costs, cap=np.inf):
     """A row for each step. The first column is the winner, whose mean is 1."""
     steps, candidates = np.indices(costs.shape).reshape(2, -1)
-    found = find_disasters(steps, candidates, costs.ravel(), 0, 1.0, LIMIT)
+    runs = Runs(steps, candidates, np.minimum(costs, cap).ravel(), costs.ravel() > cap)
+    found = find_disasters(runs, 0, 1.0, LIMIT)
     return found.losses.reshape(costs.shape)
 
 
@@ -23,6 +24,14 @@ def test_only_a_sudden_timeout_of_a_fast_candidate_is_a_disaster():
     costs[6] = 9, 100, 8, 100  # close to the limit anyway
     losses = found_in(costs)
     assert np.argwhere(losses).tolist() == [[3, 1]] and losses[3, 1] == 99
+
+
+def test_capped_runs_count_only_if_such_runs_are_not_seen_to_end():
+    costs = np.random.default_rng(0).lognormal(0, 0.1, (50, 4))
+    costs[:4, 1] = 100
+    assert np.count_nonzero(found_in(costs, cap=5) == 99) == 4
+    costs[4:6, 2] = 4
+    assert not found_in(costs, cap=5).any()
 
 
 def test_a_large_factor_on_a_trivial_instance_is_none():

@@ -9,7 +9,7 @@ from tuner.commands.judgement import Judgement, time_limit
 from tuner.engine.phase import PhaseRuns
 from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Ints
-from tuner.stats.disasters import TIMES, chance_of_rate_over, find_disasters
+from tuner.stats.disasters import TIMES, Runs, chance_of_rate_over, find_disasters
 from tuner.stats.patterns import failure_patterns
 
 
@@ -32,9 +32,8 @@ def wary_of_disasters(
     race = _comparable(tuning.table())
     if not len(race) or not len(ours) or ours.min() < 0:
         return judgement
-    is_telling, losses = find_disasters(
-        race.steps, race.candidates, race.cost, winner, float(ours.mean()), time_limit(scenario)
-    )
+    columns = Runs(race.steps, race.candidates, race.cost, race.capped)
+    is_telling, losses = find_disasters(columns, winner, float(ours.mean()), time_limit(scenario))
     judged = {(runs.steps[p].instance, runs.steps[p].seed) for p in positions}
     again = [p for p, step in tuning.steps.items() if (step.instance, step.seed) in judged]
     is_counted_below = (race.candidates == winner) & np.isin(race.steps, again)
@@ -57,8 +56,8 @@ def wary_of_disasters(
 
 
 def _comparable(runs: RunTable) -> RunTable:
-    """Those with a known, positive cost that share their step with another."""
-    runs = runs[~runs.capped & np.isfinite(runs.cost) & (runs.cost > 0)]
+    """Those with a positive cost that share their step with another."""
+    runs = runs[np.isfinite(runs.cost) & (runs.cost > 0)]
     return runs[np.bincount(runs.steps)[runs.steps] > 1]
 
 

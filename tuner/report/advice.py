@@ -52,7 +52,7 @@ def names_the_flags(advice: Advice) -> bool:
 
 def flags(advice: Advice, most: int | None = None) -> str:
     """The candidate's changes, in at most so many characters."""
-    left_out = [f"without {name}" for name in advice.left_out]
+    left_out = [f"without {', '.join(advice.left_out)}"] * bool(advice.left_out)
     if left_out and not advice.flags:
         left_out.insert(0, _baseline(advice))
     return first_few([*advice.flags, *left_out], most)

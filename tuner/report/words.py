@@ -62,17 +62,18 @@ def settings(entry: NamedCandidate) -> str:
 
 def changed(entry: NamedCandidate) -> list[str]:
     """Its changes from the baseline, each as name=value."""
-    return [_setting(entry, name) for name in entry.changes or ()]
+    # A default need not be passed, so it may have no text.
+    texts = {name: entry.as_typed.get(name, value) for name, value in (entry.changes or {}).items()}
+    left_out = [name for name, text in texts.items() if text is None]
+    settings = [f"{name}={text}" for name, text in texts.items() if text is not None]
+    return settings + [f"without {', '.join(left_out)}"] * bool(left_out)
 
 
 def differences(entry: NamedCandidate, other: NamedCandidate) -> list[str]:
     """Its settings where they are not the other's."""
     ours, theirs = entry.as_typed, other.as_typed
-    return [_setting(entry, name) for name in ours | theirs if ours.get(name) != theirs.get(name)]
-
-
-def _setting(entry: NamedCandidate, name: str) -> str:
-    return f"{name}={entry.as_typed[name]}" if name in entry.as_typed else f"no {name}"
+    names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+    return [f"{name}={ours[name]}" if name in ours else f"no {name}" for name in names]
 
 
 def own_cost(entry: Survivor, kind: CostKind) -> str:

@@ -16,9 +16,19 @@ TIMES = 10  # the usual cost; any timeout reaches this under PAR10
 _SPREADS = 4  # beyond the usual time, or it is only ordinary noise close to the limit
 _FEWEST_RUNS = 3  # to tell what is usual for a candidate
 _ALIKE = 1.5  # candidates that are usually slower by more than this say nothing of the winner
+_HIDDEN_PER_ENDED = 3
 _RATES = np.geomspace(1e-4, 0.5, 60)
 # Of the candidates, the share that is prone to disasters: some, or as likely all.
 _SHARES, _SHARE_PRIOR = np.arange(1, 11) / 10, np.append(np.ones(9), 9)
+
+
+class Runs(NamedTuple):
+    """Costs are positive and finite, and no run is alone on its step."""
+
+    steps: Ints
+    candidates: Ints
+    costs: Floats
+    capped: Bools  # its cost is a lower bound
 
 
 class Disasters(NamedTuple):
@@ -28,21 +38,27 @@ class Disasters(NamedTuple):
     losses: Floats  # what it would add to a usual run of the winner; zero if it is none
 
 
-def find_disasters(
-    steps: Ints, candidates: Ints, costs: Floats, winner: int, mean: float, limit: TimeLimit | None
-) -> Disasters:
-    """Costs are positive and finite, and no run is alone on its step. `mean` is the winner's."""
-    times = np.minimum(costs, (limit or evident_limit(costs)).seconds)
+def find_disasters(runs: Runs, winner: int, mean: float, limit: TimeLimit | None) -> Disasters:
+    """`mean` is the winner's cost."""
+    steps, candidates, costs, capped = runs
+    limit = limit or evident_limit(costs)
+    times = np.minimum(costs, limit.seconds)
     ratios = times / _best_of_others(steps, times)
     usual, is_own = _medians(candidates, ratios), candidates == winner
     is_alike = usual <= _ALIKE * usual[is_own].max(initial=1)
     is_telling = is_own | (is_alike & (np.bincount(candidates)[candidates] >= _FEWEST_RUNS))
     surprise = ratios / usual
-    expected, spread = times / surprise, np.quantile(surprise, 0.8)
-    is_disaster = (surprise > spread**_SPREADS) & (costs >= TIMES * np.maximum(expected, mean))
+    expected = times / surprise
+    is_far_out = is_telling & (surprise > np.quantile(surprise, 0.8) ** _SPREADS)
+    is_disaster = is_far_out & ~capped & (costs >= TIMES * np.maximum(expected, mean))
     # The race may favour hard instances, so a loss is scaled down to a usual one. A penalty is not.
     losses = np.where(costs > times, costs - mean, (surprise - 1) * np.minimum(expected, mean))
-    return Disasters(is_telling, np.where(is_telling & is_disaster, losses, 0.0))
+    # A cap hides how a run would have ended. If such runs are hardly ever seen to end, they do not.
+    is_hidden, ended = is_far_out & capped, np.count_nonzero(is_far_out & ~capped & ~is_disaster)
+    if np.count_nonzero(is_hidden) < _HIDDEN_PER_ENDED * (ended + 1):
+        is_hidden[:] = False
+    losses = np.select([is_disaster, is_hidden], [losses, limit.penalty - mean])
+    return Disasters(is_telling & (is_hidden | ~capped), losses)
 
 
 def chance_of_rate_over(rate: float, struck: Ints, tried: Ints, winner: int) -> float:
