@@ -298,3 +298,17 @@ def test_what_the_baseline_passes_and_the_winner_does_not_is_a_change(project):
     result = project.race()
     assert (result["winner"]["changes"], result["advice"]["left_out"]) == ({"y": None}, ["y"])
     assert project.tune("race", "scenario.yaml").stdout.startswith("Use the baseline without y: ")
+
+
+def test_a_final_that_missed_the_hard_instances_does_not_overturn_the_race():
+    """The winner saves far more on the first instances than it loses on those of the final."""
+
+    def cost(run, _):
+        number = int(run.instance)
+        costs = (900, 90) if number < 3 else (2, 1) if number < 50 else (1, 1.5)
+        return costs[run.parameters["x"]] * noise(run)
+
+    keys = {"parameters": {"x": [0, 1]}, "baseline": {"x": 0}, "budget": 100}
+    result, _ = ask_and_tell(cost, instances=range(5000), shuffle=False, **keys)
+    assert result.winner.changes == {"x": 1} and result.advice.interval[0] > 1
+    assert (result.advice.use, result.advice.reason) == ("undecided", "missed_instances")

@@ -7,6 +7,7 @@ import random
 from itertools import count, islice
 
 from tuner.commands.advice import advise, judge_again
+from tuner.commands.final_doubts import doubt
 from tuner.commands.held_back import MOST_PAIRS
 from tuner.commands.judgement import allowed_risk
 from tuner.commands.session import Session
@@ -30,6 +31,7 @@ class Final:
         """`budget` is what the races have left. Earlier finals are charged to it."""
         assert race.baseline is not None
         self._race, self._scenario = race, race.runs.scenario
+        self._risk = allowed_risk(self._scenario)
         self._pair = race.runs.candidates.subset([winner, race.baseline])
         self._seen = {step.instance for step in race.runs.steps.values() if step.runs}
         is_exact = repeats_exactly(self._scenario)
@@ -43,19 +45,16 @@ class Final:
 
     def advice(self) -> Advice:
         runs = self.evaluation.runs
-        positions, cut = _finished(runs)
-        risk = count_finals(runs.journal.records, *self._pair.ids).share_of(
-            allowed_risk(self._scenario)
-        )
+        positions = _finished(runs)
+        risk = count_finals(runs.journal.records, *self._pair.ids).share_of(self._risk)
         basis: Basis = "fresh"
         if self._seen.isdisjoint(runs.steps[position].instance for position in positions):
             basis = "unseen"
         elif repeats_exactly(self._scenario):
             basis = "tuning"
         judgement = judge_again(self._race.runs, runs, (0, 1), positions, risk, basis)
-        if judgement.verdict == "wins" and _may_hide_a_timeout(runs, positions, cut):
-            return advise(self._race, runs, (0, 1), positions, judgement, basis, "cut_short")
-        return advise(self._race, runs, (0, 1), positions, judgement, basis)
+        reason = doubt(judgement, self._race.runs, runs, positions)
+        return advise(self._race, runs, (0, 1), positions, judgement, basis, reason)
 
     def _steps(self, pairs: int) -> list[tuple[str, int]]:
         """Instances that the race never reached come first. Each winner gets seeds of its own."""
@@ -74,9 +73,8 @@ class Final:
             name = stream[position][0].name
             key = TUNING, name, seeds[name], highest_effort(scenario)
             stored = tuning.journal.records.steps_by_key.get(key)
-            runs_left -= sum(
-                not (stored and _is_whole(stored.runs.get(id))) for id in self._pair.ids
-            )
+            runs = stored.runs if stored else {}
+            runs_left -= sum(not _is_whole(runs.get(id)) for id in self._pair.ids)
             if runs_left < 0:
                 break
             steps.append((name, seeds[name]))
@@ -88,18 +86,16 @@ class Final:
             return False
         stored = self._race.runs.journal.records.runs_of(FINAL)
         own_pairs = sum(run.candidate == self._pair.ids[0] for run in stored)
-        return own_pairs + (budget.runs - len(stored)) // 2 < fewest_pairs(
-            allowed_risk(self._scenario)
-        )
+        return own_pairs + (budget.runs - len(stored)) // 2 < fewest_pairs(self._risk)
 
 
 def _is_whole(run: RunRecord | None) -> bool:
     return run is not None and run.status != "capped"
 
 
-def _finished(runs: PhaseRuns) -> tuple[list[int], list[RunRecord]]:
-    """The positions where both have run, as far as the budget went; and the winner's cut runs."""
-    positions, cut = [], []
+def _finished(runs: PhaseRuns) -> list[int]:
+    """The positions where both have run, as far as the budget went."""
+    positions = []
     for position in range(runs.phase.steps or 0):
         step = runs.steps.get(position)
         if step is None or step.effort != highest_effort(runs.scenario):
@@ -109,13 +105,4 @@ def _finished(runs: PhaseRuns) -> tuple[list[int], list[RunRecord]]:
             positions.append(position)
         elif not any(run and run.was_cut for run in both):
             break
-        elif both[0] and both[0].was_cut:
-            cut.append(both[0])
-    return positions, cut
-
-
-def _may_hide_a_timeout(runs: PhaseRuns, positions: list[int], cut: list[RunRecord]) -> bool:
-    """The end of a time budget takes the slowest runs out of the sample, which flatters them."""
-    ended = (runs.steps[p].runs[id].wall_s for p in positions for id in runs.candidates.ids)
-    longest_s = max(ended)
-    return runs.scenario.solver.cost_is_time and any(run.wall_s > longest_s for run in cut)
+    return positions

@@ -23,6 +23,7 @@ _SENTENCES: dict[AdviceReason, str] = {
     "may_be_luck": "{id} won the race, but is not proven better than {baseline}.",
     "rare_disasters": "Keep {baseline} for now: rare, very bad runs could undo the gain of {id}.",
     "cut_short": "Keep {baseline} for now: the time ran out during a very slow run of {id}.",
+    "missed_instances": "{id} won the race, but its final missed instances that decide the mean.",
     "no_baseline": "The best that was found is {flags}; there is no baseline to compare it with.",
     "no_winner": "No winner can be named.",
     "unfinished": "No advice yet: the race has not ended.",
@@ -107,7 +108,7 @@ def _next_step(advice: Advice) -> str:
         return f"To learn if it holds on others, {_ADD_TESTS}."
     if advice.reason == "may_be_luck" or (advice.reason == "too_few_runs" and advice.runs):
         return f"To settle it, {_ADD_TESTS}." if advice.basis == "tuning" else "Raise the budget."
-    if advice.reason in ("too_few_runs", "cut_short"):
+    if advice.reason in ("too_few_runs", "cut_short", "missed_instances"):
         return f"Raise the budget, or {_ADD_TESTS}."
     is_hopeful = advice.comparison and advice.comparison.p_better < advice.comparison.p_worse
     return "A larger budget could settle it." if advice.reason == "unproven" and is_hopeful else ""

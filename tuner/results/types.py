@@ -20,17 +20,11 @@ Verdict = Literal["wins", "loses", "unproven"]
 Use = Literal["winner", "baseline", "undecided"]
 Basis = Literal["test", "unseen", "fresh", "tuning"]
 AdviceReason = (
-    Literal["better", "better_on_all", "baseline_ruled_out", "baseline_won", "worse", "unproven"]
-    | Literal["fails_more", "breaks_constraint", "contradicts", "too_few_runs", "cut_short"]
-    | Literal[
-        "worse_in_part",
-        "may_be_luck",
-        "rare_disasters",
-        "no_baseline",
-        "neither",
-        "no_winner",
-        "unfinished",
-    ]
+    Literal["better", "better_on_all", "baseline_won", "worse", "worse_in_part"]
+    | Literal["unproven", "may_be_luck", "too_few_runs"]
+    | Literal["rare_disasters", "cut_short", "missed_instances"]
+    | Literal["fails_more", "breaks_constraint", "contradicts", "baseline_ruled_out", "neither"]
+    | Literal["no_baseline", "no_winner", "unfinished"]
 )
 
 
