@@ -112,3 +112,20 @@ def test_python_gets_its_defaults_as_they_were_given():
         race.tell(run, run.parameters["size"] / TOP)
     assert {"depth": None, "limit": float("inf"), "size": TOP - 1} in asked
     assert {type(values["size"]) for values in asked} == {int}
+
+
+def test_a_solver_that_needs_a_value_is_blamed_on_its_absence(project):
+    project.solver("echo $((${x?} + ${y-0}))")
+    listed = [{"y": y} for y in range(1, 7)]
+    parameters = {"x": [1, 2, 3], "y": list(range(1, 7))}
+    project.scenario(parameters=parameters, baseline={}, candidates=listed, budget="5x")
+    [pattern] = project.race()["failures"]["patterns"]
+    assert pattern["settings"] == ["x not passed"]
+
+
+def test_runs_have_a_column_for_each_parameter_in_the_scenarios_order(project):
+    project.solver(SOLVER)
+    project.scenario(parameters=SPACE, baseline={}, test_instances=[f"t{n}" for n in range(8)])
+    project.race("kind=b", command="validate")
+    folder = next(project.folder.glob("results/scenario/*/runs.csv")).parent
+    assert list(project.runs(folder)[0])[-len(SPACE) :] == list(SPACE)

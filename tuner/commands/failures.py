@@ -80,9 +80,13 @@ def _repeatable(phase: PhaseRuns) -> list[RunRecord]:
 def setting_conditions(everyone: CandidateSet) -> tuple[list[str], Bools]:
     """Labels such as x=2 or y>0.5, each with the candidates that meet it."""
     labels, rows = [], []
+    unset = [everyone.space.left_to_solver(candidate) for candidate in everyone.candidates]
     for parameter, column in zip(everyone.space.parameters, everyone.points.T, strict=True):
         name = parameter.name
         values = [candidate.get(name) for candidate in everyone.candidates]
+        if (is_unset := np.array([name in names for names in unset])).any():
+            labels += [f"{name} not passed", f"{name} passed"]
+            rows += [is_unset, np.array([value is not None for value in values])]
         distinct = [value for value in dict.fromkeys(values) if value is not None]
         if len(distinct) <= _MOST_LEVELS or not parameter.is_ordered:
             texts = np.array([str(value) if value is not None else None for value in values])

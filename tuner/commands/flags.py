@@ -4,7 +4,7 @@ import shlex
 from itertools import pairwise
 
 from tuner.scenario.model import Scenario
-from tuner.scenario.template import fill, placeholders
+from tuner.scenario.template import fill, is_option, placeholders
 from tuner.scenario.without_secrets import solver_without_keys
 from tuner.space.values import Candidate, Value
 
@@ -24,8 +24,7 @@ def _words(scenario: Scenario, name: str, value: Value) -> list[str]:
         if placeholders(template) == {name} and " " not in template:
             if template != f"{{{name}}}":
                 return [fill(template, {name: value})]
-            is_option = before[:1] == "-" and "=" not in before and not placeholders(before)
-            return [before, value] if is_option else []
+            return [before, value] if is_option(before) else []
     if not any("params" in placeholders(template) for template in command):
         return []
     flag = scenario.space.by_name[name].flag or scenario.solver.flag

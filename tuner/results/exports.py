@@ -56,7 +56,9 @@ def write_log(folder: Path, records: Records, run: RunRecord) -> None:
 
 def write_runs(folder: Path, records: Records, wrong_answers: list[WrongAnswer]) -> None:
     wrong = {(answer.candidate, answer.instance) for answer in wrong_answers}
-    names = list(dict.fromkeys(name for values in records.candidates.values() for name in values))
+    passed = (name for values in records.candidates.values() for name in values)
+    # The flags name every parameter in the scenario's order, also one that was never passed.
+    names = list(dict.fromkeys([*records.starts[-1]["flags"], *passed]))
     measures = list(records.starts[-1]["settings"]["solver.measures"])
     header = ["phase", "candidate", "instance", "subdomain", *_FACTS, *_NOTES]
     for kind, group in (("measure", measures), ("parameter", names)):

@@ -12,7 +12,7 @@ from tuner.runners.messages import SCRATCH, Request, RunSettings
 from tuner.runners.protocol import Job
 from tuner.scenario.model import Scenario
 from tuner.scenario.shell import fill_script, script_positions, words_of
-from tuner.scenario.template import fill, placeholders
+from tuner.scenario.template import fill, is_option, placeholders
 from tuner.scenario.without_secrets import secrets_of
 from tuner.space.values import Candidate, as_python, plain_decimal
 
@@ -163,8 +163,7 @@ class RequestBuilder:
                 argv += job.instance.words
             elif names & unset:
                 # In `--alpha {alpha}` the option goes with its value.
-                is_option = previous[:1] == "-" and "=" not in previous and not _names_in(previous)
-                if is_option and template[1:-1] in unset:
+                if is_option(previous) and template[1:-1] in unset:
                     argv.pop()
             elif position in self._scripts:
                 words = {name: words_of(values[name]) for name in names & values.keys()}
