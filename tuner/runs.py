@@ -107,6 +107,11 @@ class RunTable:
     def column_counts(self) -> Ints:
         return np.bincount(self.columns)
 
+    @cached_property
+    def is_compared(self) -> Bools:
+        """For each run, whether its step has another."""
+        return np.bincount(self.rows)[self.rows] > 1
+
     def row_sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.row_starts)
 

@@ -48,7 +48,7 @@ def test_random_crashes_are_retried_and_the_best_still_wins(project, method):
 def test_the_settings_that_failures_share_are_named(project, method):
     project.solver("[ $a$b = 2x ] && exit 7; echo $((a + c + seed % 5))")
     parameters = {"a": [1, 2, 3], "b": ["x", "y"], "c": [1, 2]}
-    project.scenario(parameters=parameters, method=method)
+    project.scenario(parameters=parameters, method=method, budget=300)
     [pattern] = project.race()["failures"]["patterns"]
     assert pattern["settings"] == ["a=2", "b=x"]
     assert subprocess.run(pattern["example"]["command"], shell=True, cwd="/").returncode == 7

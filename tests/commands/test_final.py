@@ -282,7 +282,8 @@ def test_a_run_that_the_time_cut_off_may_hide_a_timeout(project):
     keys |= {"budget": {"solver_time": 1500}, "capping": False}
     assert on_table(project, rows, output="first", **keys).advice.use == "winner"
     final = [run for run in project.runs(project.folder / "first") if run["phase"] == "final"]
-    rows[int(final[-1]["instance"][1:])][1] = 4000
+    last = [run for run in final if (run["candidate"], run["status"]) == ("c1", "ok")][-1]
+    rows[int(last["instance"][1:])][1] = 4000
     advice = on_table(project, rows, **keys).advice
     assert (advice.use, advice.reason) == ("undecided", "cut_short")
 

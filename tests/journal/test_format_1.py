@@ -56,6 +56,8 @@ def test_it_resumes_to_its_result_without_a_run(project, command, scenario, fold
     if command == "evolve":  # its formula is no longer verified, so the baseline is left
         assert result["evolution"]["best"]["id"] == stored["winner"]["id"]
         del stored["winner"], stored["survivors"]
+    if stored["method"] == "guided":  # today's model names the survivors anew
+        del stored["survivors"]
     assert comparable(result, stored) == comparable(stored, stored)
     after = project.lines(f"{folder}/journal.jsonl")
     assert (after[0], after[1 : len(before)]) == ('{"format":3}', before[1:])
@@ -78,6 +80,8 @@ def test_it_is_reported_as_it_is_and_as_it_is_when_resumed(project, command, sce
     project.tune(command, scenario, "--output", folder)
     new = page(project, folder)
     of_race = () if command == "evolve" else ("profile", "exits")
+    if details["result"]["method"] == "guided":  # today's model names the survivors anew
+        of_race = ()
     for section in (*of_race, "specialists", "generations"):
         then, now = (
             text.partition(f'id="{section}"')[2].partition("</section>")[0] for text in (old, new)

@@ -44,8 +44,9 @@ def first_candidates(
     elif space.grid is not None:
         candidates.add(space.grid)
     else:
-        for texts in records.candidates.values():
-            if (stored := _stored_candidate(space, texts)) is not None:
+        # In the order of their making, so that a model's sums round as they did.
+        for id in sorted(records.candidates, key=lambda id: (len(id), id)):
+            if (stored := _stored_candidate(space, records.candidates[id])) is not None:
                 candidates.include(stored)
     for candidate in filter(space.allows, scenario.candidates):
         candidates.include(candidate)

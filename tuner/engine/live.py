@@ -1,6 +1,11 @@
 """A race on a real runner, with a journal and with the checks that its scenario calls for."""
 
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tuner.clock import race_clock
 from tuner.engine.checks.all_failed import AllFailedCheck
@@ -10,7 +15,7 @@ from tuner.engine.checks.protocol import Bar, Check, Findings, RunRequest
 from tuner.engine.dispatcher import Dispatcher
 from tuner.engine.phase import PhaseRuns
 from tuner.engine.race import Race
-from tuner.methods.protocol import Block, Exit, Setup
+from tuner.methods.protocol import Block, Exit, Instances, Setup
 from tuner.methods.specs import MethodSpec
 from tuner.runners.protocol import Runner
 
@@ -32,9 +37,10 @@ class LiveRace(Race):
         self.dispatcher = Dispatcher(
             runs, runner, clock, spec.needs_whole_blocks, spec.resumes_by_replay
         )
+        self._constraints = ConstraintCheck(runs, setup.baseline)
+        setup = replace(setup, instances=_instances(runs), excesses=self._constraints.excesses)
         super().__init__(spec.create(setup), self.dispatcher, setup.baseline)
         self.answers = AnswerCheck(runs, setup.baseline)
-        self._constraints = ConstraintCheck(runs, setup.baseline)
         self._all_failed = AllFailedCheck(runs)
         solver = runs.scenario.solver
         self._checks: list[Check] = [self.answers] if solver.answer or solver.python else []
@@ -42,10 +48,11 @@ class LiveRace(Race):
         self._waiting: dict[int, Findings] = {}  # by the id of the block that they asked for
         self._also_reviewed: dict[int, list[int]] = {}  # by the id of the block that they run with
         if not spec.resumes_by_replay and runs.steps:
-            self.method.restore(runs.table())
             numbers = runs.candidates.numbers_by_id
             for position, step in list(runs.steps.items()):
                 self._review(position, [numbers[id] for id in step.runs if id in numbers])
+            with threadpool_limits(1):  # as in the race itself, so that sums round alike
+                self.method.restore(runs.table())
 
     def collect_finished(self) -> None:
         """Store the runs that have ended, and start the next."""
@@ -111,3 +118,12 @@ class LiveRace(Race):
         paired = PAIRED_STEPS_PER_SUBDOMAIN * len(scenario.weights)
         needs_prior = scenario.test_instances and step < paired
         return [baseline] if baseline is not None and needs_prior else []
+
+
+def _instances(runs: PhaseRuns) -> Instances:
+    """An instance's share of the mean is its share of the stream."""
+    numbers = {name: number for number, name in enumerate(runs.instances)}
+    subdomains = [instance.subdomain for instance in runs.instances.values()]
+    sizes, weights = Counter(subdomains), runs.scenario.weights
+    shares = np.array([weights.get(name, 1.0) / sizes[name] for name in subdomains])
+    return Instances(lambda step: numbers[runs.stream[step][0].name], shares)

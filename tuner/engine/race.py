@@ -89,9 +89,9 @@ def lookahead_runs(workers: int, budget_runs: int | None) -> int:
     """How many runs to keep pending beyond the oldest block, so that no worker waits for it.
 
     The more workers, the longer the slowest of their runs, hence the more runs for each. A
-    small budget gets fewer, or it would be spent before the first result is in.
+    small budget gets fewer, since each is chosen without the results of the others.
     """
     if workers == 1:
         return 0
-    per_worker = min(3 + 2 * int(log2(workers)), 11)
-    return min(per_worker * workers, max(workers, (budget_runs or 10**9) // 6))
+    per_worker, budget = min(3 + 2 * int(log2(workers)), 11), budget_runs or 10**9
+    return min(per_worker * workers, max(3 * workers, budget // 30), max(workers, budget // 6))

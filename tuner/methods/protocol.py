@@ -4,8 +4,9 @@ A method is pure: no files, clock, printing or global randomness. It sees candid
 numbers and instances as *steps*, the positions in the stream of (instance, seed) pairs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -46,14 +47,32 @@ class EncodedCandidates(Protocol):
     def is_open(self) -> bool:
         """Whether the space is too large to list, so that the method must `add` candidates."""
 
-    def repair(self, points: Floats) -> Floats:
-        """Move points without NaN to legal values and blank their inactive parameters.
+    @property
+    def origin(self) -> Floats | None:
+        """The defaults, if any are known: where a search starts, and counts changes from."""
 
-        Forbidden points are left out, so fewer rows may come back.
+    @property
+    def optional(self) -> Bools:
+        """Which parameters may be NaN while active. That is then their value in the origin."""
+
+    def active(self, points: Floats) -> Bools:
+        """Which parameters' conditions hold at each point."""
+
+    def repair(self, points: Floats) -> Floats:
+        """Move points to near legal ones, and blank their inactive parameters.
+
+        A point that cannot be mended is left out, so fewer rows may come back.
         """
 
     def add(self, points: Floats) -> Ints:
         """Make candidates of repaired points. A known point keeps its number."""
+
+
+class Instances(NamedTuple):
+    """Which steps share an instance."""
+
+    of_step: Callable[[int], int]
+    shares: Floats  # of each instance in the mean
 
 
 @dataclass(frozen=True)
@@ -76,6 +95,13 @@ class Setup:
     listed: tuple[int, ...] = ()  # candidates that the user named, each of which must be run
     joins_stored_steps: bool = True  # not if their runs are times, taken on another day
     steps_again: int = 0  # in place of those, the stream has this many more than `steps`
+    instances: Instances | None = None  # without them, each step counts as an instance of its own
+    excesses: Callable[[], list[RunTable]] = list  # over the bound of each constraint, so far
+
+    @property
+    def named(self) -> tuple[int, ...]:
+        """The baseline and the listed candidates."""
+        return self.listed if self.baseline is None else (self.baseline, *self.listed)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from tuner.engine.checks.protocol import Bar, Findings
 from tuner.engine.phase import PhaseRuns
 from tuner.journal.records import RunRecord, Step
 from tuner.methods.protocol import Exit
+from tuner.runs import RunTable
 from tuner.scenario.model import Constraint
 from tuner.stats.means import mean_margin
 
@@ -60,6 +61,21 @@ class ConstraintCheck:
                         exits[candidate] = Exit("constraint", (constraint.text,))
         if exits:
             yield Bar(exits)
+
+    def excesses(self) -> list[RunTable]:
+        """For each constraint, the runs with their excess in place of a cost."""
+        tables = []
+        for constraint in self._runs.scenario.constraints:
+            cells = [
+                (step, candidate, amount)
+                for (of, candidate), by_step in self._excesses.items()
+                for step, amount in by_step.items()
+                if of is constraint
+            ]
+            steps, candidates, amounts = np.reshape(cells, (-1, 3)).T
+            table = RunTable.of(steps.astype(np.int64), candidates.astype(np.int64), amounts)
+            tables.append(RunTable.join([table]))
+        return tables
 
     def violations(self) -> dict[int, Exit]:
         """The candidates that are outside a bound on average, however narrowly."""

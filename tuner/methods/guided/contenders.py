@@ -3,11 +3,16 @@
 import numpy as np
 from scipy.special import ndtr
 
-from tuner.methods.guided.protocol import Estimates, Posterior
-from tuner.methods.guided.settings import GuidedSettings
+from tuner.methods.guided.belief import Belief
+from tuner.methods.guided.estimates import NO_CHANCE_SD
+from tuner.methods.guided.leader import find_leader
 from tuner.methods.protocol import Exit, Setup, Standing, StopReason
-from tuner.runs import RunTable
-from tuner.stats.arrays import Bools, Floats, Ints
+from tuner.stats.arrays import Bools, Ints
+
+DOUBT = 1.4  # real costs stray from the model further than it expects
+MOST_FINALISTS = 8
+SETTLED_SHARE = 0.01  # of 1 - confidence: looks are many, and tails may be heavy
+UNSEEN = 3  # the rule of three: what n runs have not shown may still happen in 3 of n
 
 
 class Contenders:
@@ -17,47 +22,58 @@ class Contenders:
     `candidates`, and `tied` marks those that cost the same wherever both were run.
     """
 
-    def __init__(self, posterior: Posterior, setup: Setup, barred: Bools, untried: Ints) -> None:
-        self._setup, self._runs = setup, posterior.runs
-        runs, columns = posterior.runs, np.flatnonzero(~barred)
-        finished = runs.column_sums(np.isfinite(runs.cost) & ~runs.capped) > 0
-        column = _leading_column(runs, posterior.tried.means, finished, barred, setup)
-        tied = _tied_with(runs, column)
-        # Any of the tied could be the one that others are measured from; the baseline is steadiest.
-        baseline = tied & finished & ~barred & (runs.column_candidates == setup.baseline)
-        if baseline.any():
-            column = int(baseline.argmax())
+    def __init__(self, belief: Belief, setup: Setup, barred: Bools, untried: Ints) -> None:
+        self._setup, self._runs = setup, belief.runs
+        runs, columns = belief.runs, np.flatnonzero(~barred)
+        tried, points = belief.tried(), setup.candidates.points
+        tolls = belief.tolls(points[runs.column_candidates])
+        column, tied = find_leader(runs, tried, tolls, barred, setup)
         self.candidates = np.concatenate([runs.column_candidates[columns], untried])
-        self.estimates = posterior.tried[columns].joined(posterior.untried(untried))
+        self.estimates = tried[columns].joined(belief.untried(untried))
+        self.tolls = belief.tolls(points[self.candidates])
         self.leader = int(np.searchsorted(columns, column))
         self.tied = np.concatenate([tied[columns], np.zeros(len(untried), bool)])
         self._gaps_in_sd = self.estimates.gaps_in_sd(self.leader)
-        self._leader_runs = runs.column_counts[column]
+        self._leader_runs = int(runs.column_counts[column])
 
-    def standing(self, settings: GuidedSettings, rng: np.random.Generator, final: bool) -> Standing:
+    def finalists(self, count: int) -> Ints:
+        """The positions of the most promising, and of the baseline unless it is beaten for sure."""
+        merits = self.estimates.means + self.tolls
+        is_baseline = self.candidates == self._setup.baseline
+        merits[is_baseline & (self._gaps_in_sd < NO_CHANCE_SD)] = -np.inf
+        return np.argsort(merits, kind="stable")[:count]
+
+    def standing(self, rng: np.random.Generator) -> Standing:
         """The leader, those tied, and the fewest others that hold the best with confidence."""
-        doubt, tied = settings.doubt, int(self.tied.sum())
-        gaps_in_sd = self._gaps_in_sd / doubt
-        chances = chances_of_best(self.estimates, gaps_in_sd, doubt, settings, rng, final)
+        tied = int(self.tied.sum())
+        estimates, rivals = self.estimates.plus(self.tolls), np.arange(len(self.candidates))
+        if self._setup.candidates.is_open:  # the best of all was never tried, so only they count
+            rivals = np.union1d(self.finalists(MOST_FINALISTS), np.flatnonzero(self.tied))
+        chances = np.zeros(len(self.candidates))
+        chances[rivals] = estimates[rivals].chances(
+            int(rivals.searchsorted(self.leader)), DOUBT, rng
+        )
         chances = np.where(self.tied, chances[self.tied].mean(), chances)
         behind = np.arange(len(chances)) != self.leader
         order = np.lexsort((self.estimates.means, -chances, ~self.tied, behind))
         enough = int(np.searchsorted(np.cumsum(chances[order]), self._setup.confidence)) + 1
         staying, leaving = np.split(order, [max(tied, enough)])
         exits = dict.fromkeys(self.candidates[leaving].tolist(), Exit("unlikely"))
+        chances = np.minimum(chances, self._most_certainty())
         return Standing(self.candidates[staying], chances[staying], tied, exits)
 
-    def reason_to_stop(self, settings: GuidedSettings) -> StopReason | None:
+    def reason_to_stop(self) -> StopReason | None:
         """None while more runs may well change the winner."""
         if self._setup.candidates.is_open:
             return None
         if len(self.candidates) == 1:
             return "one_survivor"
-        risk = 1 - self._setup.confidence
-        # The rule of three: after 3 / risk runs, a disaster not yet seen is rarer than the risk.
-        if self._leader_runs < min(round(3 / risk), self._setup.steps or np.inf):
+        setup, risk = self._setup, 1 - self._setup.confidence
+        instances = len(setup.instances.shares) if setup.instances else setup.steps or 0
+        # A disaster may wait on any instance, and on any seed.
+        if self._leader_runs < min(max(round(UNSEEN / risk), instances), setup.steps or np.inf):
             return None
-        if ndtr(-self._gaps_in_sd[~self.tied]).sum() > settings.settled_share * risk:
+        if ndtr(-self._gaps_in_sd[~self.tied]).sum() > SETTLED_SHARE * risk:
             return None
         return "tie" if self.tied.sum() > 1 else "settled"
 
@@ -72,57 +88,8 @@ class Contenders:
         matched = runs.candidates[runs.cost >= leaders]
         return np.setdiff1d(allowed, matched), runs.row_steps[~np.isnan(leaders[runs.row_starts])]
 
-
-def chances_of_best(
-    estimates: Estimates,
-    gaps_in_sd: Floats,
-    width: float,
-    settings: GuidedSettings,
-    rng: np.random.Generator,
-    final: bool = False,
-) -> Floats:
-    """How often each is lowest in joint draws that are stretched by `width`."""
-    plausible = np.argsort(gaps_in_sd)[: None if final else settings.plausible]
-    plausible = plausible[gaps_in_sd[plausible] < settings.no_chance_sd]
-    few, batches = estimates[plausible], settings.final_draws // settings.draws if final else 1
-    lowest = np.concatenate(
-        [
-            (few.means + width * few.draws(settings.draws, rng)).argmin(axis=1)
-            for _ in range(batches)
-        ]
-    )
-    return np.bincount(plausible[lowest], minlength=len(gaps_in_sd)) / len(lowest)
-
-
-def _leading_column(
-    runs: RunTable, means: Floats, finished: Bools, barred: Bools, setup: Setup
-) -> int:
-    """The model smooths, but must yield to one that plainly beats its choice on the whole stream.
-
-    That one is never worse, or else gains more on average than the two typically differ. When
-    the whole table is known, any better mean will do.
-    """
-    leader = int(np.lexsort((means, ~finished, barred))[0])
-    complete = (runs.column_sums(~runs.capped) == setup.steps) & finished & ~barred
-    if not complete[leader] or len(runs.row_steps) != setup.steps:
-        return leader
-    is_all_known = len(complete) == len(setup.candidates.points) and (complete | barred).all()
-    columns = np.flatnonzero(complete)
-    costs = runs.scored()[complete[runs.columns]].reshape(-1, len(columns))
-    gains = costs[:, columns == leader] - costs
-    is_plain = (gains >= 0).all(axis=0) | (gains.mean(axis=0) > np.median(np.abs(gains), axis=0))
-    plain_gains = (is_plain | is_all_known) * gains.mean(axis=0)
-    return int(columns[plain_gains.argmax()]) if plain_gains.max() > 0 else leader
-
-
-def _tied_with(runs: RunTable, leader: int) -> Bools:
-    own = runs.beside(runs.column_candidates[leader], runs.cost)
-    shared = runs.column_sums(~np.isnan(own))
-    equal = runs.column_sums((runs.cost == own) & ~runs.capped)
-    tied = (equal == shared) & (shared > 0)
-    if (runs.cost == runs.cost[runs.row_starts][runs.rows]).all():
-        tied[:] = True
-    else:
-        tied &= 2 * shared >= runs.column_counts[leader]
-    tied[leader] = True
-    return tied
+    def _most_certainty(self) -> float:
+        """The model knows nothing of disasters that no run has met."""
+        if self._leader_runs == self._setup.steps or len(self.candidates) == 1:
+            return 1.0
+        return max(1 - UNSEEN / self._leader_runs, self._setup.confidence)

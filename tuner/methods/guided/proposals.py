@@ -1,59 +1,108 @@
-"""The default `Proposer`: points anywhere, and the best of a short evolution on the model."""
+"""New points for a space that cannot be listed: a short evolution on draws from the model."""
 
 import numpy as np
 
-from tuner.methods.guided.protocol import Posterior
-from tuner.methods.guided.settings import GuidedSettings
+from tuner.methods.guided.belief import Belief
+from tuner.methods.guided.features import Features
 from tuner.methods.protocol import EncodedCandidates
-from tuner.stats.arrays import Floats
+from tuner.stats.arrays import Bools, Floats
+
+PARENTS = 32  # each is the best under a draw of its own, which keeps them varied
+BROOD = 128
+GENERATIONS = 5
+SPARE = 12  # of each brood besides its best, in case the model ranks them wrongly
+PROBES = 24  # values of each parameter that a draw is tried at
+MOVES = 0.02, 0.5  # of an axis: small ones refine, large ones explore
 
 
-class EvolutionProposer:
-    def __init__(self, candidates: EncodedCandidates, settings: GuidedSettings) -> None:
-        self._candidates, self._settings = candidates, settings
+class Proposer:
+    """It prefers no distance from the defaults. The model's draws choose among all distances."""
 
-    def propose(self, posterior: Posterior | None, rng: np.random.Generator) -> Floats:
-        settings = self._settings
-        if posterior is None:
-            return self._space_filling(settings.largest_block, rng)
-        known = self._candidates.points[posterior.runs.column_candidates]
-        widths = np.linspace(0, settings.widest_draw, settings.parents)
-        functions = posterior.plausible_functions(widths, rng)
-        found = [self._space_filling(settings.scattered, rng)]
-        parents = np.vstack([known[np.argsort(posterior.tried.means)[: settings.brood]], found[0]])
-        parents = parents[functions(parents).argmin(axis=0)]
-        for _ in range(settings.generations):
-            brood = np.vstack([parents, self._candidates.repair(self._offspring(parents, rng))])
-            parents = brood[functions(brood).argmin(axis=0)]
-            found += [parents, brood[len(parents) :][: settings.kept]]
-        return _unknown(np.vstack(found), known)
+    def __init__(
+        self, everyone: EncodedCandidates, features: Features, rng: np.random.Generator
+    ) -> None:
+        self._everyone, self._rng = everyone, rng
+        self._features, self._axes = features, features.axes
 
-    def _space_filling(self, count: int, rng: np.random.Generator) -> Floats:
-        """A Latin hypercube of legal points; fewer if nearly everything is forbidden."""
-        axes = len(self._candidates.levels)
-        for size in (count, 10 * count, 300 * count):
-            strata = rng.permuted(np.tile(np.arange(size), (axes, 1)), axis=1).T
-            points = self._candidates.repair((strata + rng.random(strata.shape)) / size)
-            if len(points) >= count:
-                break
-        return points[:count]
+    def blind(self, count: int) -> Floats:
+        """Before any result: from a few changes of the defaults to all."""
+        places = self._evenly(count)
+        kept = ~self._some(count, 6) & self._axes.has_default
+        return self._legal(np.where(kept, self._axes.origin_place, places))
 
-    def _offspring(self, parents: Floats, rng: np.random.Generator) -> Floats:
-        """Cross two parents, then change a few parameters or many, by small moves or large."""
-        settings, levels = self._settings, self._candidates.levels
-        shape, (small, large) = (settings.brood, parents.shape[1]), settings.moves
-        mothers, fathers = parents[rng.integers(len(parents), size=(2, settings.brood))]
-        points = np.where(rng.random(shape) < settings.crossover, fathers, mothers)
-        rates = shape[1] ** -rng.random((settings.brood, 1)) * settings.most_changed
-        reach = large * (small / large) ** rng.random((settings.brood, 1))
-        reach = np.maximum(reach, settings.least_move / np.where(levels, levels, np.inf))
-        moved = points + reach * rng.standard_normal(shape)
-        moved = np.where(self._candidates.ordered, moved, np.nan)  # a name is drawn anew
-        points = np.where(rng.random(shape) < rates, moved, points)
-        return np.where(np.isnan(points), rng.random(shape), np.clip(points, 0.0, 1 - 1e-9))
+    def propose(self, belief: Belief, leaders: Floats, width: float, firmness: float) -> Floats:
+        """Legal points, each of which is good under some draw. `firmness` scales the toll."""
+        widths = np.linspace(0, width, PARENTS)
+        found, parents = [self.blind(SPARE)], leaders
+        for _ in range(GENERATIONS):
+            places = self._axes.places(parents[self._rng.integers(len(parents), size=BROOD)])
+            brood = np.vstack(
+                [self._climbed(belief, places, widths, firmness), self._mutated(places)]
+            )
+            brood = np.vstack([parents, self._legal(brood)])
+            estimates = belief.at(brood, PARENTS).plus(firmness * belief.tolls(brood))
+            values = estimates.means[:, None] + widths * estimates.deviations
+            parents = brood[values.argmin(axis=0)]
+            found += [parents, brood[self._rng.integers(len(brood), size=SPARE)]]
+        return np.vstack(found)
+
+    def _climbed(self, belief: Belief, places: Floats, widths: Floats, firmness: float) -> Floats:
+        """Make the best few changes, under a draw of the parameters' separate effects."""
+        features, axes = self._features, self._axes
+        places = places[: 2 * len(widths)]
+        weights = belief.fit.effects(np.tile(widths, 2))
+
+        def effects(values: Floats, at: Floats) -> Floats:
+            tolls = firmness * belief.toll * (axes.distances(at) > 0)
+            return features.by_parameter(weights * values) + tolls
+
+        probes = np.vstack([axes.origin_place, self._evenly(PROBES)])
+        options = np.array([*map(effects, features.at_places(probes), probes[:, None])])
+        options[0][:, ~axes.has_default] = np.inf
+        best = probes[options.argmin(axis=0), np.arange(places.shape[1])]
+        is_active = self._everyone.active(axes.points(places))
+        gains = np.where(
+            is_active, effects(features.at_places(places), places) - options.min(axis=0), 0
+        )
+        ranks = np.argsort(np.argsort(-gains, axis=1), axis=1)
+        changed = (gains > 0) & (ranks < places.shape[1] ** self._rng.random((len(places), 1)))
+        return np.where(changed | ~is_active, best, places)
+
+    def _mutated(self, places: Floats) -> Floats:
+        """Cross with another, undo some changes, and make some: small moves or large."""
+        rng, axes, count = self._rng, self._axes, len(places)
+        is_active = self._everyone.active(axes.points(places))
+        anywhere = rng.random(places.shape)
+        reach = MOVES[0] * (MOVES[1] / MOVES[0]) ** rng.random((count, 1))
+        reach = np.maximum(reach, 0.7 / np.where(axes.levels, axes.levels, np.inf))
+        moved = places + reach * rng.standard_normal(places.shape)
+        moved = np.where(axes.is_smooth & ~np.isnan(moved), np.clip(moved, 0, 1), anywhere)
+        # Each way is used for only a part of the brood, so that there are pure children of each.
+        crossed, undone, made = (
+            self._some(count) & (rng.random((count, 1)) < p) for p in (0.3, 0.5, 0.75)
+        )
+        mixed = np.where(crossed, rng.permutation(places), places)
+        mixed = np.where(made, moved, np.where(undone & axes.has_default, axes.origin_place, mixed))
+        fresh = ~is_active & (~axes.has_default | (rng.random(places.shape) < 0.5))
+        return np.where(fresh, anywhere, mixed)
+
+    def _some(self, count: int, least: float = 1) -> Bools:
+        """For each row a random subset of the parameters, of any size from about `least` to all."""
+        axes = len(self._axes.levels)
+        rates = max(axes / least, 1) ** -self._rng.random((count, 1))
+        return self._rng.random((count, axes)) < rates
+
+    def _evenly(self, count: int) -> Floats:
+        """A Latin hypercube."""
+        strata = self._rng.permuted(np.tile(np.arange(count), (len(self._axes.levels), 1)), axis=1)
+        return (strata.T + self._rng.random(strata.T.shape)) / count
+
+    def _legal(self, places: Floats) -> Floats:
+        return self._everyone.repair(self._axes.points(places))
 
 
-def _unknown(points: Floats, known: Floats) -> Floats:
+def unknown(points: Floats, known: Floats) -> Floats:
+    """The distinct points that are not among the known."""
     distinct = {row.tobytes(): index for index, row in enumerate(np.nan_to_num(points, nan=-1.0))}
     for row in np.nan_to_num(known, nan=-1.0):
         distinct.pop(row.tobytes(), None)

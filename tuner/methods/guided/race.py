@@ -2,69 +2,65 @@
 
 import numpy as np
 
+from tuner.methods.guided.belief import Belief
 from tuner.methods.guided.contenders import Contenders
-from tuner.methods.guided.model import GaussianProcess
-from tuner.methods.guided.proposals import EvolutionProposer
-from tuner.methods.guided.protocol import Posterior, Proposer, Surrogate
-from tuner.methods.guided.sampling import SamplingWeights, block_size, thompson_odds
+from tuner.methods.guided.features import Features
+from tuner.methods.guided.odds import Odds
+from tuner.methods.guided.sampling import Pool
 from tuner.methods.guided.schedule import Schedule
-from tuner.methods.guided.settings import OPEN_SPACE, GuidedSettings
 from tuner.methods.protocol import Block, Method, Setup, Standing, no_candidates
 from tuner.runs import RunLog, RunTable
-from tuner.stats.arrays import Floats, Ints
+from tuner.stats.arrays import Ints
 
-SURELY = 100.0  # log odds
+# A fit costs far more than a block, so a round lasts for a share of the runs so far, but at most
+# for a share of the budget.
+ROUND_GROWTH, LONGEST_ROUND = 0.17, 0.04
+MOST_PENDING, ALWAYS_PENDING = 0.25, 32  # of the budget, and runs: better idle than blind workers
+MOST_UNTRIED = 600  # listed candidates that a round weighs, which bounds its time
+AUDIT_RUNS = 8  # for each candidate: from such a budget, the audit costs about an eighth at most
+RAISE_FROM = 0.8  # of the budget: the leader repeats its capped runs, so that its mean is true
 
 
 class GuidedRace(Method):
-    """The `surrogate` says who is likely to be best; the `proposer` suggests new candidates."""
-
-    def __init__(
-        self,
-        setup: Setup,
-        settings: GuidedSettings | None = None,
-        surrogate: Surrogate | None = None,
-        proposer: Proposer | None = None,
-    ) -> None:
-        settings = settings or (OPEN_SPACE if setup.candidates.is_open else GuidedSettings())
-        self._setup, self._settings, self._everyone = setup, settings, setup.candidates
-        self._surrogate: Surrogate = surrogate or GaussianProcess(setup, settings)
-        self._proposer = proposer or EvolutionProposer(setup.candidates, settings)
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._everyone = setup, setup.candidates
+        self._features = Features(setup.candidates)
         self._rng = np.random.default_rng(setup.seed)
         self._log = RunLog()
-        self._schedule = Schedule(setup, settings)
+        self._schedule = Schedule(setup)
         self._excluded = no_candidates()
         self._listed = setup.listed  # until they have been asked
         self._runs_left = 0
         self._next_round = 1  # in runs told
-        self._posterior: Posterior | None = None  # this and the next four are the round's
+        self._belief: Belief | None = None  # this and the next four are the round's
         self._contenders: Contenders | None = None
         self._standing: Standing | None = None
-        self._sampling: tuple[SamplingWeights, int] | None = None  # with the block size
+        self._pool: Pool | None = None
         self._may_be_over = self._is_audit_due = False
-        self._final: tuple[Posterior, Contenders | None] | None = None
+        self._final: tuple[RunTable, Belief] | None = None
 
     def restore(self, runs: RunTable) -> None:
         if len(runs):
             self._log.add(runs)
             self._rng = np.random.default_rng([self._setup.seed, self._log.count])
             self._schedule.restore(self._log.table())
-            self._start_round(self._final_fit(self._log.table())[0])
+            self._start_round(self._final_belief(self._log.table()))
             self._may_be_over = True
 
     def ask(self, runs_left: int) -> Block | None:
         self._runs_left = runs_left
+        self._schedule.progress = self._log.count / max(self._expected_runs(), 1)
         self.stop_reason = None if runs_left > 0 else "budget"
         if self.stop_reason or self._is_far_ahead():
             return None
         if self._listed and not self._schedule.is_new and (block := self._enter_listed()):
             return block
-        if self._may_be_over:
+        if self._may_be_over and not self._everyone.is_open:
             if self._schedule.pending_runs:
                 return None
             # Only the final fit may stop the race, since a resumed race repeats it exactly.
-            final = self._final_fit(self._log.table())[1]
-            if reason := final and final.reason_to_stop(self._settings):
+            final = self._final_contenders(self._log.table())
+            if reason := final and final.reason_to_stop():
                 block = self._audit(final)
                 self.stop_reason = None if block else reason
                 return block
@@ -85,43 +81,45 @@ class GuidedRace(Method):
         if len(runs):
             self._log.add(runs)
             if self._log.count >= self._next_round:
-                self._start_round(self._surrogate.refit(self._log.table(), self._posterior))
+                belief = Belief(self._setup, self._features, self._log.table(), self._belief)
+                self._start_round(belief)
 
     def exclude(self, candidates: Ints) -> None:
         self._excluded = np.union1d(self._excluded, candidates).astype(np.int64)
-        self._final = self._sampling = None
-        if self._posterior:
-            self._start_round(self._posterior)
+        self._pool = None
+        if self._belief:
+            self._weigh(self._belief)
             self._may_be_over = True
 
     def standing(self) -> Standing:
         return self._standing or Standing(self._allowed())
 
     def final_standing(self, runs: RunTable) -> Standing:
-        if len(runs) and (final := self._final_fit(runs)[1]):
-            rng = np.random.default_rng(self._setup.seed)
-            return final.standing(self._settings, rng, final=True)
+        if len(runs) and (final := self._final_contenders(runs)):
+            return final.standing(np.random.default_rng(self._setup.seed))
         return Standing(self._allowed())
 
     def _expected_runs(self) -> int:
         return self._log.count + self._schedule.pending_runs + self._runs_left
 
-    def _start_round(self, posterior: Posterior) -> None:
-        settings, told, expected = self._settings, self._log.count, self._expected_runs()
-        length = min(settings.round_growth * told, settings.longest_round * expected)
-        self._next_round = told + int(length) + 1
-        self._posterior, self._sampling, self._standing = posterior, None, None
-        self._contenders = self._find_contenders(posterior, self._shortlist(posterior))
-        ample = settings.audit_runs_per_candidate * len(self._everyone.points)
-        is_ample = not self._everyone.is_open and expected >= ample
-        self._is_audit_due = is_ample and told >= settings.audit_from * expected
-        if self._contenders:
-            self._may_be_over = self._contenders.reason_to_stop(settings) is not None
-            self._standing = self._contenders.standing(settings, self._rng, final=False)
+    def _start_round(self, belief: Belief) -> None:
+        told, expected = self._log.count, self._expected_runs()
+        self._next_round = told + int(min(ROUND_GROWTH * told, LONGEST_ROUND * expected)) + 1
+        self._belief, self._pool = belief, None
+        self._schedule.allocation.spreads = belief.spreads
+        is_ample = expected >= AUDIT_RUNS * len(self._everyone.points)
+        # Early on, the leader changes too often.
+        self._is_audit_due = is_ample and not self._everyone.is_open and 3 * told >= expected
+        self._weigh(belief)
+
+    def _weigh(self, belief: Belief) -> None:
+        self._contenders = self._find_contenders(belief, self._shortlist(belief))
+        self._standing = self._contenders.standing(self._rng) if self._contenders else None
+        self._may_be_over = bool(self._contenders and self._contenders.reason_to_stop())
 
     def _is_far_ahead(self) -> bool:
-        most = self._settings.most_pending * (self._setup.runs or np.inf)
-        return self._schedule.pending_runs >= max(most, self._settings.always_pending)
+        most = MOST_PENDING * (self._setup.runs or np.inf)
+        return self._schedule.pending_runs >= max(most, ALWAYS_PENDING)
 
     def _enter_listed(self) -> Block | None:
         """The model would pass over a candidate that it thinks little of."""
@@ -138,74 +136,65 @@ class GuidedRace(Method):
             return None
         return self._schedule.joining_block(*contenders.unmatched(self._allowed()), self._runs_left)
 
-    def _final_fit(self, runs: RunTable) -> tuple[Posterior, Contenders | None]:
-        if self._final is None or self._final[0].runs != runs:
-            posterior = self._surrogate.fit(runs)
-            self._final = posterior, self._find_contenders(posterior, self._untried(posterior))
-        return self._final
+    def _final_belief(self, runs: RunTable) -> Belief:
+        if self._final is None or self._final[0] != runs:
+            self._final = runs, Belief.afresh(self._setup, self._features, runs)
+        return self._final[1]
 
-    def _find_contenders(self, posterior: Posterior, untried: Ints) -> Contenders | None:
+    def _final_contenders(self, runs: RunTable) -> Contenders | None:
+        belief = self._final_belief(runs)
+        return self._find_contenders(belief, self._untried(belief))
+
+    def _find_contenders(self, belief: Belief, untried: Ints) -> Contenders | None:
         """None if no candidate that may win has been run."""
-        barred = np.isin(posterior.runs.column_candidates, self._excluded)
-        return None if barred.all() else Contenders(posterior, self._setup, barred, untried)
+        barred = np.isin(belief.runs.column_candidates, self._excluded)
+        return None if barred.all() else Contenders(belief, self._setup, barred, untried)
 
     def _allowed(self) -> Ints:
         everyone = np.arange(len(self._everyone.points))
         return np.setdiff1d(everyone, self._excluded, assume_unique=True)
 
-    def _untried(self, posterior: Posterior) -> Ints:
-        return np.setdiff1d(self._allowed(), posterior.runs.column_candidates, assume_unique=True)
+    def _untried(self, belief: Belief) -> Ints:
+        """In an open space, proposals take their place, unless the user has named them."""
+        allowed = self._allowed()
+        if self._everyone.is_open:
+            allowed = allowed[np.isin(allowed, self._setup.named)]
+        return np.setdiff1d(allowed, belief.runs.column_candidates, assume_unique=True)
 
-    def _shortlist(self, posterior: Posterior) -> Ints:
+    def _shortlist(self, belief: Belief) -> Ints:
         """The untried candidates to weigh in this round: the most promising, and some others."""
-        untried, most = self._untried(posterior), self._settings.most_untried
-        if len(untried) <= 1.5 * most:  # ranking them would take longer than it saves
+        untried = self._untried(belief)
+        if len(untried) <= 1.5 * MOST_UNTRIED:  # ranking them would take longer than it saves
             return untried
-        ranked = untried[np.argsort(posterior.untried_means(untried))]
-        promising, others = np.split(ranked, [most * 2 // 3])
-        return np.append(promising, self._rng.choice(others, most // 3, replace=False))
+        ranked = untried[np.argsort(belief.untried(untried, draws=0).means)]
+        promising, others = np.split(ranked, [MOST_UNTRIED * 2 // 3])
+        return np.append(promising, self._rng.choice(others, MOST_UNTRIED // 3, replace=False))
 
     def _draw_block(self) -> Block | None:
-        sampling = self._sampling or self._guided_sampling() or self._blind_sampling()
-        # Without a model, the next block needs other points, and favours nobody.
-        self._sampling = sampling if self._contenders else None
-        return self._schedule.next_block(*sampling, self._excluded, self._runs_left, self._rng)
-
-    def _guided_sampling(self) -> tuple[SamplingWeights, int] | None:
-        """Thompson sampling: a candidate's odds are its chance of being best."""
-        if not (self._posterior and (contenders := self._contenders)):
+        odds = Odds(self._setup, self._features, self._rng)
+        if not (self._belief and self._contenders):
+            return self._next_block(odds.blind(self._allowed(), self._schedule.is_new))
+        is_play_off = odds.is_play_off(self._runs_left, self._expected_runs())
+        if is_play_off and (block := self._next_block(odds.play_off(self._contenders))):
+            return block
+        # A pool is used up when all in it have run on every step.
+        if self._pool and (block := self._next_block(self._pool)):
+            return block
+        if self._pool and not self._everyone.is_open:
             return None
-        settings, progress = self._settings, self._log.count / self._expected_runs()
-        estimates, proposals = contenders.estimates, self._everyone.points[:0]
-        first, last = settings.widths if progress < settings.final_from else settings.final_widths
-        if self._everyone.is_open and progress < settings.final_from:
-            proposals = self._proposer.propose(self._posterior, self._rng)
-            estimates = estimates.joined(self._posterior.at(proposals))
-        width = first ** (1 - progress) * last**progress
-        log_odds = thompson_odds(estimates, contenders.leader, width, settings, self._rng)
-        weights = SamplingWeights(self._everyone, contenders.candidates, proposals, log_odds)
-        return weights, block_size(log_odds, settings)
+        self._pool = odds.guided(self._belief, self._contenders, self._schedule.progress)
+        return self._next_block(self._pool)
 
-    def _blind_sampling(self) -> tuple[SamplingWeights, int]:
-        """The baseline and listed candidates come first; after that, any new points."""
-        listed, proposals = self._allowed(), self._everyone.points[:0]
-        if self._everyone.is_open:
-            proposals = self._proposer.propose(None, self._rng)
-        favoured: Floats = np.full(len(listed), -SURELY)
-        if self._schedule.is_new:
-            favoured = SURELY * (1 + (listed == self._setup.baseline))
-        log_odds = np.append(favoured, np.zeros(len(proposals)))
-        weights = SamplingWeights(self._everyone, listed, proposals, log_odds)
-        return weights, self._settings.largest_block
+    def _next_block(self, pool: Pool) -> Block | None:
+        return self._schedule.next_block(pool, self._excluded, self._runs_left)
 
     def _raise_leaders_cap(self) -> Block | None:
-        if not (self._posterior and self._standing):
+        if not (self._belief and self._standing) or self._schedule.progress < RAISE_FROM:
             return None
-        leaders = self._standing.survivors[: self._settings.raised_survivors]
-        return self._schedule.raising_block(self._posterior.runs, leaders)
+        return self._schedule.raising_block(self._belief.runs, self._standing.survivors[:1])
 
     def _last_resort(self) -> Block | None:
         """The round's candidates are used up: take anyone with a step to join or a cap to raise."""
-        self._sampling = self._blind_sampling()
-        block = self._draw_block()
+        self._pool = Odds(self._setup, self._features, self._rng).blind(self._allowed(), False)
+        block = self._next_block(self._pool)
         return block or self._schedule.raising_block(self._log.table(), self._allowed())

@@ -1,66 +1,64 @@
-"""Which candidates to run: weights from the model, and random draws by those weights."""
+"""Which candidates to run: random draws, by odds that the model gives for a round."""
 
 import numpy as np
-from scipy.special import log_ndtr
 
-from tuner.methods.guided.contenders import chances_of_best
-from tuner.methods.guided.protocol import Estimates
-from tuner.methods.guided.settings import GuidedSettings
 from tuner.methods.protocol import EncodedCandidates
 from tuner.stats.arrays import Floats, Ints
 
 UNADDED = -1
+# A step's level is unknown, which costs one run of each block. Large blocks see too few instances.
+BLOCK_SIZES = 4, 8
 
 
-class SamplingWeights:
+class Pool:
     """What the blocks of one round are drawn from.
 
-    `log_odds` has an entry for each of the `known` candidates, and then for each proposal. A
-    proposal becomes a candidate when it is first drawn.
+    `odds` has an entry for each of the `known` candidates, and then for each proposal. A proposal
+    becomes a candidate when it is first drawn.
     """
 
     def __init__(
-        self, everyone: EncodedCandidates, known: Ints, proposals: Floats, log_odds: Floats
+        self,
+        everyone: EncodedCandidates,
+        known: Ints,
+        proposals: Floats,
+        odds: Floats,
+        rng: np.random.Generator,
+        block_size: int,
     ) -> None:
-        self._everyone, self.proposals, self.log_odds = everyone, proposals, log_odds
-        self.candidates = np.append(known, np.full(len(proposals), UNADDED))
+        self._everyone, self._proposals, self._rng = everyone, proposals, rng
+        self._candidates = np.append(known, np.full(len(proposals), UNADDED))
+        self._log_odds = np.log(odds)
+        self._entries = np.arange(len(odds))
+        self.block_size = block_size
 
-    def shuffled(self, rng: np.random.Generator) -> Ints:
-        """All entries, as if drawn one by one by their odds (the Gumbel trick)."""
-        return np.argsort(-self.log_odds - rng.gumbel(size=len(self.log_odds)))
+    def draw(self, count: int, barred: Ints) -> Ints:
+        """As if drawn one by one by their odds (the Gumbel trick); the likeliest first."""
+        entries = self._allowed(barred)
+        keys = self._log_odds[entries] + self._rng.gumbel(size=len(entries))
+        entries = entries[np.argsort(-keys)[:count]]
+        return self._take(entries[np.argsort(-self._log_odds[entries], kind="stable")], barred)
 
-    def take(self, entries: Ints, count: int, barred: Ints) -> Ints:
-        """The first `count` entries that are not barred, as candidates, the likeliest first."""
-        if len(barred):
-            entries = entries[~np.isin(self.candidates[entries], barred)]
-        entries = entries[:count]
-        entries = entries[np.argsort(-self.log_odds[entries], kind="stable")]
-        if not len(self.proposals):
-            return self.candidates[entries]
-        new = entries[self.candidates[entries] == UNADDED]
-        if len(new):
-            self.candidates[new] = self._everyone.add(self.proposals[new - len(self.candidates)])
+    def likeliest(self, barred: Ints) -> Ints:
+        entries = self._allowed(barred)
+        return self._take(entries[np.argsort(-self._log_odds[entries], kind="stable")[:1]], barred)
+
+    def remove(self, candidates: Ints) -> None:
+        self._entries = self._allowed(candidates)
+
+    def pick(self, odds: Floats) -> int:
+        """A random position."""
+        return int(self._rng.choice(len(odds), p=odds / odds.sum()))
+
+    def _allowed(self, barred: Ints) -> Ints:
+        if not len(barred):
+            return self._entries
+        return self._entries[~np.isin(self._candidates[self._entries], barred)]
+
+    def _take(self, entries: Ints, barred: Ints) -> Ints:
+        new = entries[self._candidates[entries] == UNADDED]
+        if not len(new):
+            return np.array(list(dict.fromkeys(self._candidates[entries].tolist())), dtype=np.int64)
+        self._candidates[new] = self._everyone.add(self._proposals[new - len(self._candidates)])
         # A proposal may turn out to be a known candidate.
-        distinct = np.array(list(dict.fromkeys(self.candidates[entries].tolist())), dtype=np.int64)
-        return distinct[~np.isin(distinct, barred)]
-
-
-def thompson_odds(
-    estimates: Estimates,
-    leader: int,
-    width: float,
-    settings: GuidedSettings,
-    rng: np.random.Generator,
-) -> Floats:
-    """The logarithm of each one's chance of being best, in draws stretched by `width`."""
-    gaps_in_sd = estimates.gaps_in_sd(leader) / width
-    chances = chances_of_best(estimates, gaps_in_sd, width, settings, rng)
-    # Those that won no draw are ranked by their chance against the leader alone.
-    return np.logaddexp(np.log(chances + 1e-300), log_ndtr(-gaps_in_sd) - np.log(settings.draws))
-
-
-def block_size(log_odds: Floats, settings: GuidedSettings) -> int:
-    """Larger when the odds are spread over many."""
-    odds = np.exp(log_odds - log_odds.max())
-    runs = settings.runs_per_contender * (odds.sum() ** 2 / (odds @ odds))
-    return int(np.clip(runs, settings.smallest_block, settings.largest_block))
+        return self._take(entries[~np.isin(self._candidates[entries], barred)], barred)
