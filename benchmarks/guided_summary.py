@@ -8,7 +8,6 @@ from guided_trials import (
     BUDGETS,
     CLASSIC,
     SCARCE_INSTANCES,
-    TIME_BUDGETS,
     WORKERS,
     WORKERS_BUDGET,
     Case,
@@ -92,24 +91,9 @@ def print_summary(results: Results) -> None:
     for count in SCARCE_INSTANCES:
         columns = {m or "best classic": Case("", m, FULL, instances=count) for m in ("", "guided")}
         print_regrets(results, f"One pass over {count} instances, at {FULL}x", columns)
-    timed = [("guided", b) for b in TIME_BUDGETS[1:]] + [("capped", b) for b in TIME_BUDGETS[:-1]]
-    columns = {f"{method} {b}T": Case("", method, b, "time") for method, b in timed}
-    print_regrets(results, "Budgets of solver time", columns)
-    print_capped_runs(results)
     columns = {f"{n} workers": Case("", "guided", WORKERS_BUDGET, workers=n) for n in (1, *WORKERS)}
     print_regrets(results, f"Many workers, at {WORKERS_BUDGET}x", columns)
     print_survivors(results, guided)
-
-
-def print_capped_runs(results: Results) -> None:
-    rows = []
-    for case in sorted(c for c in results if (c.method, c.unit) == ("capped", "runs")):
-        if (plain := case._replace(method="guided")) in results:
-            share = mean(results, case, "solver_time_s") / mean(results, plain, "solver_time_s")
-            regrets = [regret_cell(results, c) for c in (plain, case)]
-            rows.append([case.table, *regrets, f"{share:.0%}"])
-    header = ["table", "guided", "capped", "solver time"]
-    print_table(f"Capping within a budget of {BUDGETS[1]}x runs", header, rows)
 
 
 def print_survivors(results: Results, columns: dict[str, Case]) -> None:

@@ -275,14 +275,14 @@ def test_a_function_on_few_instances_is_compared_on_all_of_them():
 
 
 def test_a_run_that_the_time_cut_off_may_hide_a_timeout(project):
-    """The winner hangs on the final's last instance."""
+    """The winner hangs on one of the final's last instances."""
     draw = random.Random(2)
     rows = [[draw.uniform(1, 1.1) * cost for cost in (2, 1, 3, 3, 3)] for _ in range(300)]
     keys = {"solver": {"table": "table", "cost": "time"}, "time_limit": 5000}
     keys |= {"budget": {"solver_time": 1500}, "capping": False}
     assert on_table(project, rows, output="first", **keys).advice.use == "winner"
     final = [run for run in project.runs(project.folder / "first") if run["phase"] == "final"]
-    last = [run for run in final if (run["candidate"], run["status"]) == ("c1", "ok")][-1]
+    last = [run for run in final if (run["candidate"], run["status"]) == ("c1", "ok")][-5]
     rows[int(last["instance"][1:])][1] = 4000
     advice = on_table(project, rows, **keys).advice
     assert (advice.use, advice.reason) == ("undecided", "cut_short")
