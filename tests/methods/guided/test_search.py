@@ -127,3 +127,12 @@ def test_a_constraint_steers_the_search_to_its_bound(project):
     assert winner["parameters"]["b"] >= 24
     assert sum(float(run["memory"]) <= 30 for run in project.runs()) > 250 / 4
     assert project.race()["winner"] == winner
+
+
+def test_crashes_do_not_make_the_instances_that_met_them_seem_hard():
+    def cost(p, instance):
+        return 1000 if p["p0"] == "b" else 0.01 * (1 + instance / 40) * 0.8 ** (p["p1"] == "c")
+
+    _, runs = raced(switches(20), cost, 400)
+    counts = Counter(instance for _, instance in runs)
+    assert sum(count > 3 for count in counts.values()) >= 25

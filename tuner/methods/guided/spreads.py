@@ -27,7 +27,8 @@ class Spreads:
         of_run = self._of_row[runs.rows]
         self._unit = np.abs(costs).max() or 1.0
         costs = costs / self._unit
-        levels = np.bincount(of_run, weights * costs) / np.bincount(of_run, weights)
+        levels = np.full(len(seen), np.inf)  # the lowest cost, since a crash says nothing of it
+        np.minimum.at(levels, of_run, np.where(runs.capped, 1, costs))
         self._order = np.lexsort((seen, levels))
         self._levels = levels[self._order]
 
