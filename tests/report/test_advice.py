@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import tuner
-from tuner.commands.flags import as_flags
+from tuner.commands.flags import as_flags, left_out
 from tuner.report import advice as words
 from tuner.report.formats import first_few
 from tuner.report.result import result_text
@@ -84,6 +84,11 @@ def test_what_the_winner_leaves_out_is_said():
         ("echo --depth {x}", None, "--depth 2"),
         ("echo -O{x}", None, "-O2"),
         ("echo {x}", None, "x=2"),
+        ("echo -o depth={x}", None, "-o depth=2"),
+        ("echo -v --depth={x}", None, "--depth=2"),
+        ("echo --min {x} --max {x}", None, "--min 2 --max 2"),
+        ("echo --at={x},{seed} {params}", None, "x=2"),
+        ("sh -c 'echo -d {x} {params}'", None, "x=2"),
     ],
 )
 def test_changes_are_spelled_as_the_solver_gets_them(command, flag, spelled):
@@ -91,6 +96,23 @@ def test_changes_are_spelled_as_the_solver_gets_them(command, flag, spelled):
     scenario = scenario_of(solver=solver, parameters={"x": [1, 2]}, baseline={"x": 1})
     assert as_flags(scenario, {"x": typed("2")}) == [spelled]
     assert as_flags(scenario, {"x": typed("1")}) == []
+
+
+def test_a_parameter_in_the_environment_is_no_flag():
+    solver = {"command": "echo {params}", "env": {"DEPTH": "{x}"}}
+    scenario = scenario_of(solver=solver, parameters={"x": [1, 2]}, baseline={"x": 1})
+    assert as_flags(scenario, {"x": typed("2")}) == ["x=2"]
+
+
+@pytest.mark.parametrize(
+    ("value", "flags", "without"),
+    [("-b", ["-b"], []), ("mode=b", ["mode=b"], []), ("-1", ["x=-1"], []), ("", [], ["x"])],
+)
+def test_a_bare_value_is_shown_as_what_it_is(value, flags, without):
+    solver = {"command": "echo {params}", "flag": "{value}"}
+    scenario = scenario_of(solver=solver, parameters={"x": ["-a", value]}, baseline={"x": "-a"})
+    candidate = {"x": typed(value)}
+    assert (as_flags(scenario, candidate), left_out(scenario, candidate)) == (flags, without)
 
 
 def test_a_large_result_fits_one_screen(large):

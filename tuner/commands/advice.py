@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from tuner.commands.disasters import wary_of_disasters
-from tuner.commands.flags import as_flags
+from tuner.commands.flags import as_flags, left_out
 from tuner.commands.judgement import (
     Judgement,
     allowed_risk,
@@ -112,7 +112,7 @@ def about(advice: Advice, runs: PhaseRuns, candidate: int) -> Advice:
         advice,
         candidate=runs.candidates.ids[candidate],
         flags=as_flags(scenario, runs.candidates.candidates[candidate]),
-        left_out=scenario.left_out(runs.candidates.candidates[candidate]),
+        left_out=left_out(scenario, runs.candidates.candidates[candidate]),
         baseline_is_defaults=is_defaults and not scenario.solver.table,
     )
 

@@ -9,7 +9,7 @@ from tuner.scenario.read_space import read_candidate
 from tuner.scenario.shell import script_positions
 from tuner.scenario.solver import Solver
 from tuner.scenario.table import Table
-from tuner.scenario.template import is_option, placeholders
+from tuner.scenario.template import is_option, names_itself, placeholders
 from tuner.space.parameter import Parameter
 from tuner.space.space import Space
 from tuner.space.values import Candidate
@@ -90,7 +90,6 @@ def _needed(space: Space, solver: Solver) -> set[str]:
 
 
 def _is_positional(parameter: Parameter, flag: str) -> bool:
-    """Its flag is the bare value, which does not name itself as -no-elim or mode=fast do."""
-    words = [value for value in parameter.values if value.number is None]
-    names_itself = any(word[:1] in ("-", "+", "") or "=" in word for word in words)
-    return flag.strip() == "{value}" and not names_itself
+    """Its flag is the bare value. An empty one is a switch that is absent."""
+    has_switches = any(names_itself(value) or not value for value in parameter.values)
+    return flag.strip() == "{value}" and not has_switches

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 
 from tuner.errors import suggest
 from tuner.scenario.node import Node
+from tuner.space.values import Value
 
 # {{name}} stands for a literal {name}. ${NAME}, JSON and awk programs are left alone.
 PLACEHOLDER = re.compile(r"\{\{([^\s{}\"']+)\}\}|(?<!\$)\{([^\s{}\"']+)\}")
@@ -32,6 +33,11 @@ def placeholders(template: str) -> set[str]:
 def is_option(word: str) -> bool:
     """Whether the next word is its value, as in `--alpha {alpha}`."""
     return word.startswith("-") and "=" not in word and not placeholders(word)
+
+
+def names_itself(value: Value) -> bool:
+    """Whether it needs no flag, as -no-elim and mode=fast do not."""
+    return value.number is None and (value.startswith(("-", "+")) or "=" in value)
 
 
 def literal_lines(template: str) -> str:
