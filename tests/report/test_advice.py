@@ -70,6 +70,18 @@ def test_every_reason_has_one_sentence():
         assert sentence.endswith(".") and ". " not in sentence and "{" not in sentence
 
 
+def test_flags_that_are_not_enough_alone_say_so():
+    on_baseline = replace(ADVICE, baseline_is_defaults=False)
+    assert words.grounds(on_baseline, TIME).startswith("Keep the baseline's other settings.")
+    assert "other settings" not in words.grounds(ADVICE, TIME)
+
+
+def test_two_dozen_changes_can_be_pasted_from_the_screen(large):
+    flags = [f"--option{n}=1000" for n in range(25)]
+    text = result_text(replace(large, advice=replace(ADVICE, flags=flags)))
+    assert " ".join(flags) in text and rows(text) < 24
+
+
 def test_what_the_winner_leaves_out_is_said():
     assert words.flags(replace(ADVICE, left_out=["luby"])).endswith("=1 without luby")
 

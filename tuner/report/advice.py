@@ -90,6 +90,8 @@ def is_exact(advice: Advice) -> bool:
 def grounds(advice: Advice, kind: CostKind | None) -> str:
     """What the sentence leaves out, and what to do next."""
     said = []
+    if advice.use == "winner" and advice.flags and not advice.baseline_is_defaults:
+        said.append("Keep the baseline's other settings.")
     if "{figures}" not in _SENTENCES[advice.reason] and (found := figures(advice, kind)):
         said.append(f"{advice.candidate}: {found}.")
     if advice.comparison and kind and _interval(advice, kind):

@@ -14,7 +14,7 @@ _ROWS = 23  # of 24, so that the shell's prompt has one too
 _MOST_SURVIVORS, _FEWEST_SURVIVORS = 5, 2
 _AROUND_SURVIVORS = 3  # rows: a blank one, the table's head and its legend
 _BARRED_SHOWN = 3
-_LONGEST_FLAGS, _LONGEST_COMMAND, _LONGEST_NOTE = 3 * COLUMNS - 20, 3 * COLUMNS - 2, 3 * COLUMNS
+_LONGEST_FLAGS, _LONGEST_COMMAND, _LONGEST_NOTE = 6 * COLUMNS - 20, 3 * COLUMNS - 2, 3 * COLUMNS
 _STYLES = {"winner": "bold green", "baseline": "bold", "undecided": "bold yellow"}
 _BLANK: Line = ("", "")
 
