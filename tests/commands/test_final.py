@@ -5,9 +5,12 @@ import random
 from collections import Counter
 
 import pytest
+from fakes import scenario_of
 from project import wait_until
 
 import tuner
+from tuner.commands.held_back import held_back
+from tuner.scenario.model import Budget
 
 # x=1 takes half as long as the baseline, x=2. Instances differ tenfold.
 HALF = """
@@ -272,6 +275,11 @@ def test_a_function_on_few_instances_is_compared_on_all_of_them():
     assert (result.advice.use, result.advice.runs) == ("winner", 3)
     assert result.advice.ratio == pytest.approx((1 + result.winner.parameters["x"]) / 2)
     assert len({(run.candidate, run.instance) for run in told}) == len(told) <= 40
+
+
+def test_the_final_can_pay_for_a_late_winner_on_every_instance():
+    scenario = scenario_of(parameters=RANGE, instances=list("abcdefgh"), deterministic=True)
+    assert held_back(scenario, Budget(runs=80), listed=None).runs == 2 * 7
 
 
 def test_a_run_that_the_time_cut_off_may_hide_a_timeout(project):

@@ -33,12 +33,14 @@ def _runs(scenario: Scenario, runs: int, listed: int | None) -> int:
     wanted = max(SHARE * runs, min(2 * _WANTED_PAIRS, _MOST_SHARE * runs))
     pairs = min(int(wanted / 2 + 1e-9), MOST_PAIRS)
     if repeats_exactly(scenario):
-        # Stored runs serve the final too. The baseline may lack all but one, the winner few.
+        # Stored runs serve the final too. The baseline may lack all but one, and so may a winner
+        # that the race made up late. A listed one lacks few.
         lacking = len(scenario.instances) - 1
         if listed and listed * len(scenario.instances) <= runs:
             return 0  # the budget could pay for every run that there is
         if lacking <= 2 * pairs:
-            return max(lacking, min(2 * lacking, int(SHARE * runs), 2 * pairs))
+            most = min(2 * lacking, 2 * pairs)
+            return max(lacking, min(most, int(SHARE * runs)) if listed else most)
     return 2 * pairs if pairs >= fewest_pairs(allowed_risk(scenario)) else 0
 
 
