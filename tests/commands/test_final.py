@@ -78,6 +78,12 @@ def test_instances_that_the_race_never_reached_come_first(project):
     assert len(final) >= 10 and not final & tuning
 
 
+def test_a_race_whose_baseline_is_dropped_resumes_to_the_same_result(project):
+    parameters = {"x": {"range": [1, 200], "integer": True}}
+    scenario(project, parameters=parameters, baseline={"x": 190}, drop=["x > 150"], budget=60)
+    assert project.race() == project.race()
+
+
 def test_on_one_instance_the_seeds_are_the_sample(project):
     scenario(project, instances=["i1"])
     advice = project.race()["advice"]

@@ -50,7 +50,10 @@ def first_candidates(
                 candidates.include(stored)
     for candidate in filter(space.allows, scenario.candidates):
         candidates.include(candidate)
-    if not len(candidates) and not (candidates.is_open and space.has_points):
+    is_anyone_left = len(candidates) > 0
+    if candidates.is_open:  # a stored baseline does not count
+        is_anyone_left = any(map(space.allows, candidates.candidates)) or space.has_points
+    if not is_anyone_left:
         raise nothing_left(space, _table_conflict(table, space) if table else space.conflict())
     return candidates, is_sample
 
@@ -78,6 +81,8 @@ def _sample_size(budget: Budget) -> int:
 
 def _stored_candidate(space: Space, texts: dict[str, str]) -> Candidate | None:
     """A journal's candidate in today's space; None if it is no longer a point of it."""
+    if texts == space.baseline:  # which `keep` and `drop` spare
+        return space.baseline
     candidate = {}
     for name, text in texts.items():
         value = space.by_name[name].spelled(typed(text)) if name in space.by_name else None
