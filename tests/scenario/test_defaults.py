@@ -62,6 +62,12 @@ def test_a_mistake_is_refused_with_its_line(load, form, problem):
         load(f"x: {{{form}}}")
 
 
+def test_a_default_outside_its_parameter_is_refused(load):
+    with pytest.raises(InputError, match=r"s.yaml:3.*belongs to no parameter"):
+        load("x: {range: [0, 1]}, default: 0.5")
+    assert "default" in load("x: [1, 2], default: [0.5]").space.by_name
+
+
 TWO = "a: {values: [1, 2], default: 1}, b: {values: [3, 4], default: 3, when: a == 2}"
 
 
@@ -82,8 +88,9 @@ def test_a_default_is_passed_where_the_solver_may_need_it(load, solver, rest, ba
     assert load(TWO, rest, solver).baseline == baseline
 
 
-def test_null_is_none_to_a_function_and_no_argument_to_a_command(load):
-    form = "depth: {range: [1, 99], integer: true, default: null}"
+@pytest.mark.parametrize("null", ["null", "~"])
+def test_null_is_none_to_a_function_and_no_argument_to_a_command(load, null):
+    form = f"depth: {{range: [1, 99], integer: true, default: {null} }}"
     assert load(form, solver="python: 'math:sin'").baseline["depth"].data is None
     assert load(form).baseline == {}
 

@@ -29,6 +29,9 @@ def read_parameters(node: Node | None) -> Space:
     entries = node.entries() if node else {}
     if node and len(entries) > MAX_PARAMETERS:
         raise node.error(f"over {MAX_PARAMETERS} parameters", "Fix some in the command.")
+    if (stray := entries.get("default")) and isinstance(stray.content, Value):
+        remedy = "Indent it as far as `range` or `values`. For a parameter of that name, use [...]."
+        raise stray.error("this default belongs to no parameter", remedy)
     for entry in entries.values():
         if entry.is_mapping and not any(key.content for key in entry.entries().values()):
             raise entry.error("there are no values", "List them in square brackets: [1, 2, 4]")
@@ -94,6 +97,8 @@ def _with_default(parameter: Parameter, node: Node) -> Parameter:
 def _default(node: Node, parameter: Parameter) -> Value:
     """Any value will do. One of the parameter's own in another spelling takes the parameter's."""
     value, span = node.value(), parameter.range
+    if value == "~" and value not in parameter.values:  # YAML's other spelling
+        return typed("null")
     if value not in parameter.values:
         listed = {SWITCHES.get(own.lower()): own for own in parameter.values}
         is_switch = len(parameter.values) == 2 and listed.keys() == {True, False}
