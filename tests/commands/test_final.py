@@ -200,6 +200,13 @@ def test_a_winner_that_crashes_in_the_final_is_not_advised():
     assert len(told) <= 200
 
 
+def test_a_baseline_that_always_fails_gives_no_figure(project):
+    scenario(project, f"[ $x = 2 ] && exit 1\n{HALF}", budget=100)
+    opening = project.tune("race", "scenario.yaml").stdout.split("\n\n")[0]
+    assert ": it gave results where the baseline gave none, " in opening
+    assert "times" not in opening and "interval" not in opening
+
+
 def test_a_budget_too_small_to_show_anything_goes_to_the_race():
     result, told = ask_and_tell(lambda run, _: run.parameters["x"], baseline={"x": 1}, budget=40)
     assert (result.advice.use, result.advice.runs, len(told)) == ("undecided", 0, 40)

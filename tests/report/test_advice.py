@@ -76,6 +76,13 @@ def test_flags_that_are_not_enough_alone_say_so():
     assert "other settings" not in words.grounds(ADVICE, TIME)
 
 
+def test_a_figure_that_prices_failures_says_so():
+    found = replace(FOUND, priced_failures=9, where_both_ran=[1, 1.25])
+    advice = replace(ADVICE, comparison=found)
+    assert words.sentence(advice, TIME).endswith("instances, with a price on failed runs.")
+    assert words.grounds(advice, TIME).startswith("Where both gave a result: 20% shorter.")
+
+
 def test_two_dozen_changes_can_be_pasted_from_the_screen(large):
     flags = [f"--option{n}=1000" for n in range(25)]
     text = result_text(replace(large, advice=replace(ADVICE, flags=flags)))

@@ -2,8 +2,8 @@
 
 from tuner.report import changes
 from tuner.report.formats import count, first_few
-from tuner.report.verdicts import DISASTERS
-from tuner.results.types import Advice, AdviceReason, CostKind
+from tuner.report.verdicts import DISASTERS, where_both_ran
+from tuner.results.types import Advice, AdviceReason, CostComparison, CostKind
 
 _MOST_IN_A_SENTENCE = 100  # characters of flags
 
@@ -64,6 +64,10 @@ def figures(advice: Advice, kind: CostKind | None) -> str:
     if not (found := advice.comparison) or not kind:
         return ""
     change, baseline = changes.change(found, kind), _baseline(advice)
+    if _is_made_up(found):
+        is_better = (found.difference > 0) == kind.maximised
+        ours, theirs = ("results", "none") if is_better else ("no result", "one")
+        return f"it gave {ours} where {baseline} gave {theirs}, {where(advice)}"
     if not found.difference:
         change = f"the same {changes.statistic(kind)} as with {baseline}"
     elif change.endswith(("faster", "slower")) and kind.quantile is None:
@@ -71,7 +75,8 @@ def figures(advice: Advice, kind: CostKind | None) -> str:
     else:
         change = f"{changes.statistic(kind)} {change} than with {baseline}"
     ends = _interval(advice, kind)
-    return f"{change}{f' ({ends})' * bool(ends)} {where(advice)}"
+    priced = ", with a price on failed runs" * bool(found.priced_failures)
+    return f"{change}{f' ({ends})' * bool(ends)} {where(advice)}{priced}"
 
 
 def where(advice: Advice) -> str:
@@ -94,8 +99,10 @@ def grounds(advice: Advice, kind: CostKind | None) -> str:
         said.append("Keep the baseline's other settings.")
     if "{figures}" not in _SENTENCES[advice.reason] and (found := figures(advice, kind)):
         said.append(f"{advice.candidate}: {found}.")
-    if advice.comparison and kind and _interval(advice, kind):
-        said.append(f"The interval has {changes.confidence(advice.comparison.level)} confidence.")
+    if (compared := advice.comparison) and kind:
+        said.append(where_both_ran(compared, kind))
+        if _interval(advice, kind) and not _is_made_up(compared):
+            said.append(f"The interval has {changes.confidence(compared.level)} confidence.")
     return " ".join(filter(None, [*said, _next_step(advice)]))
 
 
@@ -114,6 +121,11 @@ def _next_step(advice: Advice) -> str:
         return f"Raise the budget, or {_ADD_TESTS}."
     is_hopeful = advice.comparison and advice.comparison.p_better < advice.comparison.p_worse
     return "A larger budget could settle it." if advice.reason == "unproven" and is_hopeful else ""
+
+
+def _is_made_up(found: CostComparison) -> bool:
+    """The two never both gave a result, so the figure would only be the price of a failure."""
+    return found.priced_failures >= found.instances
 
 
 def _interval(advice: Advice, kind: CostKind) -> str:
