@@ -78,7 +78,7 @@ def test_runs_go_to_the_instances_that_decide_the_mean():
     _, runs = raced({"x": {"range": [0, 1]}}, cost, 600)
     counts = Counter(instance for _, instance in runs)
     assert len(counts) == 40
-    assert sum(counts[hard] for hard in (0, 10, 20, 30)) > 3 * 600 / 10
+    assert sum(counts[hard] for hard in (0, 10, 20, 30)) > 600 / 2
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -14,7 +14,7 @@ from tuner.methods.guided.features import Features
 from tuner.methods.guided.interactions import Interactions
 from tuner.methods.guided.regression import Evidence, Weights
 from tuner.methods.guided.sparsity import Sites
-from tuner.methods.guided.spreads import nearby_sums
+from tuner.methods.guided.spreads import window_sums
 from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Floats, Ints
 
@@ -175,8 +175,12 @@ def _anchors(features: Floats, counts: Floats, scores: Floats) -> Ints:
 def _noise(squares: Floats, freedom: Floats, means: Floats) -> Floats:
     """Each candidate's residual variance, shrunk to that of candidates about as good."""
     pooled = (squares.sum() + 1) / (freedom.sum() + 2)
-    order, reach = np.argsort(means), np.arange(len(means)) // 2 + 2
-    peers = _shrunk(nearby_sums(squares, order, reach), nearby_sums(freedom, order, reach), pooled)
+    order = np.argsort(means)
+    places = np.argsort(order)
+    reach = places // 2 + 2  # the leaders are told apart most finely
+    window = np.maximum(places - reach, 0), places + reach + 1
+    sums = window_sums(squares[order], *window), window_sums(freedom[order], *window)
+    peers = _shrunk(*sums, pooled)
     return np.maximum(_shrunk(squares, freedom, peers), 1e-6)
 
 

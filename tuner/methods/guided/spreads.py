@@ -7,7 +7,7 @@ from tuner.methods.protocol import Setup
 from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Floats, Ints
 
-LEAST_SPREAD = 0.02  # so that no instance is left out for good
+LEAST_SPREAD = 0.05  # so that no instance is left out for good
 OWN_RUNS = 4  # good ones, after which an instance's own spread counts half
 
 
@@ -30,15 +30,17 @@ class Spreads:
         levels = np.full(len(seen), np.inf)  # the lowest cost, since a crash says nothing of it
         np.minimum.at(levels, of_run, np.where(runs.capped, 1, costs))
         self._order = np.lexsort((seen, levels))
-        self._levels = levels[self._order]
 
         # A run is compared with the others on its step, so one alone says nothing.
         counts = np.bincount(of_run, weights * (1 - weights / runs.row_sums(weights)[runs.rows]))
         squares = np.bincount(of_run, weights * runs.contrasts(costs, weights) ** 2)
         trust, trusted = counts / (counts + OWN_RUNS), squares / (counts + OWN_RUNS)
-        # Where no similar instance has had a block, the average one stands in.
-        similar = self._nearby(trusted) + 1e-3 * trusted.sum() / (trust.sum() + 1e-9)
-        similar /= self._nearby(trust) + 1e-3
+        compared = self._order[counts[self._order] > 1e-9]
+        similar = np.ones(len(seen))
+        if len(compared):
+            pooled = _lower_sums(trusted, compared) / _lower_sums(trust, compared)
+            similar = np.interp(levels, levels[compared], pooled)
+            similar[compared] = pooled
         variances = np.array([trusted + (1 - trust) * similar, similar])
         if setup.cap_limit_s and not setup.runs:
             totals = np.bincount(of_run, np.clip(runs.cost, 0, setup.cap_limit_s))
@@ -47,7 +49,8 @@ class Spreads:
         spreads = np.sqrt(variances)
         usual = spreads[0] @ spreads[0] / (spreads[0].sum() or 1.0)
         own, similar = spreads / usual + LEAST_SPREAD if usual else np.ones(spreads.shape)
-        self._similar = similar[self._order]
+        known = compared if len(compared) else self._order
+        self._levels, self._similar = levels[known], similar[known]
         self._known = dict(zip(seen.tolist(), own.tolist(), strict=True))
         self.of_rows: Floats = own[self._of_row]
         self.least = float(similar.min())
@@ -67,15 +70,18 @@ class Spreads:
         return (self._shares / covered / np.maximum(visits, 1))[self._of_row]
 
     def _nearby(self, values: ArrayLike) -> Floats:
-        reach = int(np.sqrt(len(self._order) / 2)) + 1
-        return nearby_sums(np.asarray(values, dtype=float), self._order, reach)
+        sums = np.empty(len(self._order))
+        sums[self._order] = _lower_sums(np.asarray(values, dtype=float), self._order)
+        return sums
 
 
-def nearby_sums(values: Floats, order: Ints, reach: int | Ints) -> Floats:
-    """For each value, the sum of those within `reach` of it in this order."""
-    places = np.arange(len(values))
-    totals = np.append(0.0, np.cumsum(values[order]))
-    ends, starts = np.minimum(places + reach + 1, len(values)), np.maximum(places - reach, 0)
-    sums = np.empty(len(values))
-    sums[order] = totals[ends] - totals[starts]
-    return sums
+def _lower_sums(values: Floats, order: Ints) -> Floats:
+    """In this order, sums over the next lower levels: the next higher one may be far harder."""
+    places, reach = np.arange(len(order)), int(np.sqrt(len(order) / 2)) + 1
+    ends = np.maximum(places, reach // 2) + 1
+    return window_sums(values[order], np.maximum(places - reach, 0), ends)
+
+
+def window_sums(values: Floats, starts: Ints, ends: Ints) -> Floats:
+    totals = np.append(0.0, np.cumsum(values))
+    return totals[np.minimum(ends, len(values))] - totals[starts]
