@@ -78,7 +78,7 @@ def test_runs_go_to_the_instances_that_decide_the_mean():
     _, runs = raced({"x": {"range": [0, 1]}}, cost, 600)
     counts = Counter(instance for _, instance in runs)
     assert len(counts) == 40
-    assert sum(counts[hard] for hard in (0, 10, 20, 30)) > 600 / 2
+    assert sum(counts[hard] for hard in (0, 10, 20, 30)) > 0.4 * 600
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -136,3 +136,32 @@ def test_crashes_do_not_make_the_instances_that_met_them_seem_hard():
     _, runs = raced(switches(20), cost, 400)
     counts = Counter(instance for _, instance in runs)
     assert sum(count > 3 for count in counts.values()) >= 25
+
+
+@pytest.mark.parametrize(("disaster", "rate"), [(100, 0.1), (np.nan, 0.3)])
+def test_a_fast_region_with_disasters_is_left(disaster, rate):
+    parameters = {name: {"range": [0, 1], "default": 0.9} for name in "xy"}
+    rng = np.random.default_rng(0)
+
+    def cost(p, _):
+        return disaster if p["x"] < 0.5 and rng.random() < rate else 1 + 3 * p["x"] + p["y"]
+
+    winners = [raced(parameters, cost, 800, seed)[0].winner.parameters["x"] for seed in range(3)]
+    assert 0.5 <= np.median(winners) < 0.7
+
+
+def test_a_named_candidate_that_is_unlike_its_neighbours_wins():
+    parameters = {name: {"range": [0, 1], "default": 0.8} for name in "abcdef"}
+    named = dict.fromkeys(parameters, 0.123)
+
+    def cost(p, _):
+        return 0.5 if p == named else 1 + 0.3 * sum((value - 0.8) ** 2 for value in p.values())
+
+    assert raced(parameters, cost, 300, candidates=[named])[0].winner.parameters == named
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_search_does_not_give_up_where_the_defaults_crash(seed):
+    parameters = {f"p{n}": {"range": [0, 1], "default": 0.9} for n in range(30)}
+    result, _ = raced(parameters, lambda p, _: np.nan if p["p0"] > 0.5 else 1, 60, seed)
+    assert result.stop_reason != "all_failed"

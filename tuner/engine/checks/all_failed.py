@@ -23,11 +23,14 @@ class AllFailedCheck:
         runs, ids = self._runs, self._runs.candidates.ids
         if self._has_probed or runs.has_success or runs.new_failures.total() < SUSPICIOUS_FAILURES:
             return
-        self._has_probed = True
+        self._has_probed, space = True, runs.candidates.space
         for number in count(1):
             most = PROBED_STEPS_AFTER_TIMEOUTS if runs.new_failures["timeout"] else PROBED_STEPS
             if runs.has_success or number > most:
                 break
+            if runs.candidates.is_open and not space.formulas and number <= PROBED_STEPS:
+                # A search has no untried candidates in store.
+                runs.candidates.add(space.sample(PROBED_UNTRIED, runs.scenario.seed + number))
             everyone = random.Random(number).sample(range(len(ids)), len(ids))
             untried = [c for c in everyone if ids[c] not in runs.journal.records.candidates]
             chosen = untried[: PROBED_UNTRIED if number <= PROBED_STEPS else 0]

@@ -8,7 +8,8 @@ from tuner.methods.guided.bounds import Bound
 from tuner.methods.guided.estimates import Estimates
 from tuner.methods.guided.features import Features
 from tuner.methods.guided.model import Fit
-from tuner.methods.guided.scores import score_runs
+from tuner.methods.guided.risks import Risks
+from tuner.methods.guided.scores import Scores, score_runs
 from tuner.methods.protocol import Setup
 from tuner.runs import RunTable
 from tuner.stats.arrays import Floats, Ints
@@ -16,6 +17,7 @@ from tuner.stats.arrays import Floats, Ints
 MOST_MODELLED = 5000  # candidates of an open space, which bounds time and memory
 FINAL_TURNS, FINAL_DRAWS = 5, 512
 TOLL = 0.01  # of the whole gain and the noise
+GOOD_ENOUGH = 0.1  # a goodness, for disasters to count as a risk
 
 
 class Belief:
@@ -33,7 +35,8 @@ class Belief:
             goodness = last.fit.carry(last.goodness, candidates, 0.5)
         scores = score_runs(runs, setup, goodness)
         self.spreads, self._doubts = scores.spreads, scores.doubts
-        self.fit: Fit = Fit(features, runs, scores.values, last.fit if last else None)
+        listed = setup.listed if is_open else ()
+        self.fit: Fit = Fit(features, runs, scores.values, last.fit if last else None, listed)
         self._bounds: dict[int, Bound] = {
             number: Bound(features, excesses, last._bounds.get(number) if last else None)
             for number, excesses in enumerate(setup.excesses())
@@ -43,6 +46,7 @@ class Belief:
         gaps = means - means.min()
         noise_sd = np.sqrt(np.average(self.fit.noise, weights=runs.column_counts))
         self.goodness: Floats = np.exp(-gaps / (max(noise_sd, np.quantile(gaps, 0.25)))) + 1e-3
+        self._risks = self._fit_risks(scores)
         self.toll = 0.0
         if is_open and features.axes.has_default.any():
             gain = max(float(self.fit.at(features.axes.origin[None], 0).means[0]) - means.min(), 0)
@@ -74,9 +78,28 @@ class Belief:
     def tolls(self, points: Floats) -> Floats:
         return self.toll * self._features.axes.changes(points).astype(float)
 
+    def _fit_risks(self, scores: Scores) -> Risks | None:
+        """Among good candidates. One with a wild loss in over a third of its runs is just bad."""
+        runs = self.runs
+        weights = scores.spreads.of_rows[runs.rows] * runs.is_compared
+        is_wild = (scores.disasters > 0) & np.isfinite(runs.cost)
+        is_good = 3 * runs.column_sums(weights * is_wild) <= runs.column_sums(weights)
+        is_good &= self.goodness > GOOD_ENOUGH
+        is_counted = is_good[runs.columns] & runs.is_compared
+        is_disaster = is_counted & (scores.disasters > 0)
+        if is_disaster.sum() < 2:
+            return None
+        columns = np.flatnonzero(is_good)
+        points = self._everyone.points[runs.column_candidates[columns]]
+        counts, disasters = (runs.column_sums(each)[columns] for each in (is_counted, is_disaster))
+        price = float(np.median(scores.disasters[is_disaster]))
+        return Risks(self._features.axes, points, counts, disasters, price, scores.unit)
+
     def _charged(
         self, estimates: Estimates, points: Floats, tried: Ints | None = None
     ) -> Estimates:
+        if self._risks:
+            estimates = self._risks.charged(estimates, points)
         for bound in self._bounds.values():
             estimates = bound.charged(estimates, points, tried)
         return estimates

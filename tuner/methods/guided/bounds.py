@@ -22,10 +22,10 @@ class Bound:
         scores /= np.std(excesses.contrasts(scores, np.ones(len(scores)))) or 1.0
         self.fit: Fit = Fit(features, excesses, scores, last.fit if last else None)
         self._level = np.mean(scores - self.fit.means[excesses.columns])
-        self._is_kept = excesses.column_sums(excesses.cost) <= 0
+        self._is_kept = excesses.column_sums(excesses.cost > 0) == 0
 
     def charged(self, estimates: Estimates, points: Floats, candidates: Ints | None) -> Estimates:
-        """Each draw pays for its own excess. A candidate whose runs keep the bound pays nothing."""
+        """Each draw pays for its own excess. A candidate that has always kept the bound pays none."""
         draws = estimates.deviations.shape[1]
         excess = self.fit.at(points, max(draws, 1))
         spread = excess.deviations - self.fit.usual_deviations[: max(draws, 1)]

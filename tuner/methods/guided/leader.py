@@ -1,4 +1,4 @@
-"""Who leads: the model's choice, unless plain facts speak aownt it."""
+"""Who leads: the model's choice, unless plain facts speak against it."""
 
 import numpy as np
 from scipy.special import ndtri

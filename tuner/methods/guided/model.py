@@ -23,6 +23,7 @@ EXACT = 32  # of the anchors also have a weight for their own effect
 DRAWS = 256
 ALIKE = 0.2  # of the usual variance of scores on a step
 FIRST_JOINT, FIRST_OWN, FIRST_NOISE = 0.1, 0.01, 0.6  # variances, until the runs have told
+LISTED_OWN = 1.0  # a candidate that the user named may be unlike all its neighbours
 REACH = 0.3  # sets how far interactions reach: random points have a correlation of about 0.6
 NOISE_RUNS = 15  # that it takes to half believe them: a steady candidate may just have been lucky
 
@@ -31,7 +32,12 @@ class Fit:
     """One turn of fitting, from the variances that the `last` turn has learned."""
 
     def __init__(
-        self, features: Features, runs: RunTable, scores: Floats, last: "Fit | None"
+        self,
+        features: Features,
+        runs: RunTable,
+        scores: Floats,
+        last: "Fit | None",
+        listed: tuple[int, ...] = (),
     ) -> None:
         self.runs, self._features = runs, features
         candidates, ones = runs.column_candidates, np.ones(len(runs))
@@ -56,6 +62,7 @@ class Fit:
         joint, left_out = self._interactions.inputs(main)
         inputs = np.hstack([main, joint, np.arange(len(main))[:, None] == exact], dtype=float)
         own = self._own * oddness + self._joint * left_out
+        own += LISTED_OWN * np.isin(candidates, listed)
         remainders = own.copy()
         remainders[exact] = 0
 

@@ -27,6 +27,8 @@ class Scores:
     values: Floats  # for each run, with unit spread; only differences within a step count
     doubts: Floats  # for each column, the variance of what its scores may hide
     spreads: Spreads
+    unit: float  # of the values, in damped losses
+    disasters: Floats  # for each run, a wild loss or a crash without its damping; else 0
 
 
 def score_runs(runs: RunTable, setup: Setup, goodness: Floats) -> Scores:
@@ -37,12 +39,15 @@ def score_runs(runs: RunTable, setup: Setup, goodness: Floats) -> Scores:
     lowest = np.minimum.reduceat(costs, runs.row_starts)[runs.rows]
     losses, doubts = costs - lowest, np.zeros(len(goodness))
     if not (behind := losses > 0).any():
-        return Scores(losses, doubts, spreads)
+        return Scores(losses, doubts, spreads, 1.0, losses)
     if costs.min() < 0:  # then ratios of costs mean nothing
         lowest = np.zeros(len(lowest))
-    scores = np.zeros(len(losses))
+    scores, undamped = np.zeros((2, len(losses)))
     spread = spreads.of_rows[runs.rows]
-    scores[behind] = _damped(losses[behind], lowest[behind], spread[behind], weights[behind])
+    parts = (each[behind] for each in (losses, lowest, spread, weights))
+    scores[behind], undamped[behind] = _damped(*parts)
+    disasters = np.where(scores > np.log(2), undamped, 0)  # that is, `WILD` usual losses
+    disasters[np.isinf(runs.cost)] = WILD
 
     counts = runs.column_sums(runs.is_compared)
     is_finalist = (counts >= np.sort(counts)[-FINALISTS:][0])[runs.columns]
@@ -51,20 +56,25 @@ def score_runs(runs: RunTable, setup: Setup, goodness: Floats) -> Scores:
         plain = _plain(runs, losses, is_finalist, spreads)
         scores, doubts = _towards_plain(runs, scores, plain, is_finalist)
     unit = np.std(runs.contrasts(scores, np.ones(len(scores))))
-    return Scores(scores / unit, doubts / unit**2, spreads)
+    return Scores(scores / unit, doubts / unit**2, spreads, float(unit), disasters)
 
 
-def _damped(losses: Floats, lowest: Floats, spreads: Floats, weights: Floats) -> Floats:
+def _damped(
+    losses: Floats, lowest: Floats, spreads: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
     """In effect the logarithm of a cost plus a usual loss, which keeps tiny costs from counting.
 
-    Instances are brought halfway to one scale, since their spreads are only estimates.
+    Instances are brought halfway to one scale, since their spreads are only estimates. Also
+    gives the losses without damping. Both are in units of a wild loss.
     """
     units, weights = np.sqrt(spreads), weights * spreads
     units *= _weighted_median(losses / units, weights)
     knees = lowest + units
-    logs = np.sqrt(np.minimum(knees, 1e100 * units) / units)
-    logs *= np.log1p(np.minimum(losses, 1e100 * knees) / knees)
-    return np.log1p(logs / (WILD * _weighted_median(logs, weights)))
+    slopes = np.sqrt(np.minimum(knees, 1e50 * units) / units)
+    ratios = np.minimum(losses, 1e50 * knees) / knees
+    logs = slopes * np.log1p(ratios)
+    wild = WILD * _weighted_median(logs, weights)
+    return np.log1p(logs / wild), slopes * ratios / wild
 
 
 def _plain(runs: RunTable, losses: Floats, is_finalist: Bools, spreads: Spreads) -> Floats:
