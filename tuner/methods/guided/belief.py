@@ -17,7 +17,6 @@ from tuner.stats.arrays import Floats, Ints
 MOST_MODELLED = 5000  # candidates of an open space, which bounds time and memory
 FINAL_TURNS, FINAL_DRAWS = 5, 512
 TOLL = 0.01  # of the whole gain and the noise
-GOOD_ENOUGH = 0.1  # a goodness, for disasters to count as a risk
 
 
 class Belief:
@@ -79,17 +78,19 @@ class Belief:
         return self.toll * self._features.axes.changes(points).astype(float)
 
     def _fit_risks(self, scores: Scores) -> Risks | None:
-        """Among good candidates. One with a wild loss in over a third of its runs is just bad."""
+        """A wild loss is a disaster if it is rare for its candidate, and far above its mean."""
         runs = self.runs
         weights = scores.spreads.of_rows[runs.rows] * runs.is_compared
-        is_wild = (scores.disasters > 0) & np.isfinite(runs.cost)
-        is_good = 3 * runs.column_sums(weights * is_wild) <= runs.column_sums(weights)
-        is_good &= self.goodness > GOOD_ENOUGH
-        is_counted = is_good[runs.columns] & runs.is_compared
-        is_disaster = is_counted & (scores.disasters > 0)
+        surprises = scores.values - self.fit.means[runs.columns]
+        surprises -= np.minimum.reduceat(surprises, runs.row_starts)[runs.rows]
+        is_wild = (scores.disasters > 0) & (surprises * scores.unit > np.log(2))
+        is_wild &= np.isfinite(runs.cost)
+        is_steady = 3 * runs.column_sums(weights * is_wild) <= runs.column_sums(weights)
+        is_counted = is_steady[runs.columns] & runs.is_compared
+        is_disaster = is_counted & (is_wild | np.isinf(runs.cost))
         if is_disaster.sum() < 2:
             return None
-        columns = np.flatnonzero(is_good)
+        columns = np.flatnonzero(is_steady)
         points = self._everyone.points[runs.column_candidates[columns]]
         counts, disasters = (runs.column_sums(each)[columns] for each in (is_counted, is_disaster))
         price = float(np.median(scores.disasters[is_disaster]))

@@ -23,7 +23,7 @@ class Contenders:
     """
 
     def __init__(self, belief: Belief, setup: Setup, barred: Bools, untried: Ints) -> None:
-        self._setup, self._runs = setup, belief.runs
+        self._setup, self._runs, self._spreads = setup, belief.runs, belief.spreads.of_rows
         runs, columns = belief.runs, np.flatnonzero(~barred)
         tried, points = belief.tried(), setup.candidates.points
         tolls = belief.tolls(points[runs.column_candidates])
@@ -81,12 +81,14 @@ class Contenders:
         """The candidates that the leader has never beaten or tied, and the steps to meet it on.
 
         This audit needs no model. A smooth one cannot foresee a lone good candidate among bad
-        neighbours, and takes one good run of it for noise.
+        neighbours, and takes one good run of it for noise. Only steps that decide the mean count.
         """
         runs = self._runs
         leaders = runs.beside(self.candidates[self.leader], runs.cost)
-        matched = runs.candidates[runs.cost >= leaders]
-        return np.setdiff1d(allowed, matched), runs.row_steps[~np.isnan(leaders[runs.row_starts])]
+        spreads = np.where(np.isnan(leaders[runs.row_starts]), 0, self._spreads)
+        is_deciding = 2 * spreads > np.average(spreads, weights=spreads + 1e-12)
+        matched = runs.candidates[(runs.cost >= leaders) & is_deciding[runs.rows]]
+        return np.setdiff1d(allowed, matched), runs.row_steps[is_deciding]
 
     def _most_certainty(self) -> float:
         """The model knows nothing of disasters that no run has met."""
