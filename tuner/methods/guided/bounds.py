@@ -25,7 +25,7 @@ class Bound:
         self._is_kept = excesses.column_sums(excesses.cost > 0) == 0
 
     def charged(self, estimates: Estimates, points: Floats, candidates: Ints | None) -> Estimates:
-        """Each draw pays for its own excess. A candidate that has always kept the bound pays none."""
+        """Each draw pays for its own excess. One that has always kept the bound pays none."""
         draws = estimates.deviations.shape[1]
         excess = self.fit.at(points, max(draws, 1))
         spread = excess.deviations - self.fit.usual_deviations[: max(draws, 1)]

@@ -46,6 +46,7 @@ class Fit:
         self._sites: Sites = last._sites if last else Sites.first(features)
         self._joint: float = last._joint if last else FIRST_JOINT
         self._own: float = last._own if last else FIRST_OWN
+        # A candidate's oddness is a factor on the variance of its own effect.
         noise, oddness = np.full(len(candidates), FIRST_NOISE), np.ones(len(candidates))
         expected = np.zeros(len(candidates))
         if last:
@@ -86,10 +87,11 @@ class Fit:
         self.draw(DRAWS, np.random.default_rng(len(runs)))
         freedom, leverage = self._fit_noise(scores, noise)
 
+        # MacKay's rule again, for the own effects: their squares, over how much of each is known.
         learned = on_own * np.clip(1 + on_own - leverage, 0, 1) * freedom / (counts + 1e-9)
         own_means[exact] = self._weights.means[-len(exact) :]
         learned[exact] = self._weights.learned[-len(exact) :]
-        share = self._own * oddness / own
+        share = self._own * oddness / own  # the rest stands for interactions that are left out
         self._fit_own((share * own_means) ** 2, share * learned, oddness)
 
     def carry(self, values: Floats | Bools, candidates: Ints, fill: float) -> Floats:

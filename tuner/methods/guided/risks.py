@@ -60,7 +60,7 @@ class Risks:
 
 
 def _splits(axes: Axes) -> Floats:
-    """The axes, lower and upper ends of intervals. The last holds no point, so it splits nothing."""
+    """The axes, lower and upper ends of intervals. The last is empty, and splits nothing."""
     splits = []
     for axis, levels in enumerate(axes.levels.tolist()):
         if axes.is_smooth[axis]:

@@ -59,6 +59,7 @@ class Pool:
         new = entries[self._candidates[entries] == UNADDED]
         if not len(new):
             return np.array(list(dict.fromkeys(self._candidates[entries].tolist())), dtype=np.int64)
-        self._candidates[new] = self._everyone.add(self._proposals[new - len(self._candidates)])
+        known = len(self._candidates) - len(self._proposals)
+        self._candidates[new] = self._everyone.add(self._proposals[new - known])
         # A proposal may turn out to be a known candidate.
         return self._take(entries[~np.isin(self._candidates[entries], barred)], barred)
