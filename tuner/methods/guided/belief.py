@@ -87,7 +87,7 @@ class Belief:
         is_wild &= np.isfinite(runs.cost)
         is_steady = 3 * runs.column_sums(weights * is_wild) <= runs.column_sums(weights)
         is_counted = is_steady[runs.columns] & runs.is_compared
-        is_disaster = is_counted & (is_wild | np.isinf(runs.cost))
+        is_disaster = is_counted & (is_wild | np.isinf(runs.cost)) & (scores.disasters > 0)
         if is_disaster.sum() < 2:
             return None
         columns = np.flatnonzero(is_steady)

@@ -2,7 +2,7 @@
 
 The mean cost decides, but the plain mean is a poor estimate of it: a few disasters drown out the
 rest, and effects multiply. So costs are damped. If the finalists' runs show that this puts the
-wrong one first, the scores move back to plain costs.
+wrong one first, or are many, the scores move back to plain costs.
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ FINALISTS = 8  # the most-run candidates, whose order the scores must get right
 # In usual losses: where a loss is wild, and what a crash costs among plain costs. That is little
 # against one unlucky crash, but frequent ones do not pay.
 WILD = 10
+PLAIN_RUNS = 80, 300  # of a finalist: between these, the plain mean comes to speak for itself
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ def score_runs(runs: RunTable, setup: Setup, goodness: Floats) -> Scores:
     is_finalist &= (np.bincount(runs.rows, is_finalist) > 1)[runs.rows]
     if counts.max() >= FINALISTS and (is_finalist & behind).any():
         plain = _plain(runs, losses, is_finalist, spreads)
-        scores, doubts = _towards_plain(runs, scores, plain, is_finalist)
+        scores, doubts, share = _towards_plain(runs, scores, plain, is_finalist)
+        disasters *= 1 - share  # plain costs hide none
     unit = np.std(runs.contrasts(scores, np.ones(len(scores))))
     return Scores(scores / unit, doubts / unit**2, spreads, float(unit), disasters)
 
@@ -87,15 +89,15 @@ def _plain(runs: RunTable, losses: Floats, is_finalist: Bools, spreads: Spreads)
 
 def _towards_plain(
     runs: RunTable, damped: Floats, plain: Floats, is_finalist: Bools
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Floats, float]:
     """As far as the two leaders' difference is beyond chance (after James and Stein).
 
-    Also gives the doubt that is left.
+    And in any case as the runs become many. Also gives the doubt that is left, and how far it went.
     """
     weights, counts = np.where(is_finalist, 1.0, 1e-12), runs.column_sums(is_finalist)
     damped_apart, plain_apart = (is_finalist * runs.contrasts(x, weights) for x in (damped, plain))
     if (together := damped_apart @ plain_apart) <= 0:
-        return damped, np.zeros(len(counts))
+        return damped, np.zeros(len(counts)), 0.0
     unit = damped_apart @ damped_apart / together
     hidden = unit * plain_apart - damped_apart
     by_damped, by_plain, by_hidden = (
@@ -108,8 +110,9 @@ def _towards_plain(
     chance = 2 * (variances[first] + variances[rival])  # twice, as they are measured by each other
     observed = (by_hidden[first] - by_hidden[rival]) ** 2
     share = 1 - chance / observed if observed > chance else 0.0
+    share = max(share, float(np.interp(counts.max(), PLAIN_RUNS, (0, 1))))
     doubts = (1 - share) ** 2 * np.minimum(variances, by_hidden**2) * counts / (counts + FINALISTS)
-    return damped + share * (unit * plain - damped), doubts
+    return damped + share * (unit * plain - damped), doubts, share
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:

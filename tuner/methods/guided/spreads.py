@@ -8,6 +8,9 @@ from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Floats, Ints
 
 LEAST_SPREAD = 0.05  # so that no instance is left out for good
+# One who opens the blocks with its bad luck looks worse than it is. That bias would not shrink with
+# more runs, so once a candidate has so many, every new instance counts as a usual one.
+TRIAL_RUNS = 40
 OWN_RUNS = 4  # good ones, after which an instance's own spread counts half
 
 
@@ -50,6 +53,8 @@ class Spreads:
         usual = spreads[0] @ spreads[0] / (spreads[0].sum() or 1.0)
         own, similar = spreads / usual + LEAST_SPREAD if usual else np.ones(spreads.shape)
         known = compared if len(compared) else self._order
+        if runs.column_sums(runs.is_compared).max() >= TRIAL_RUNS:
+            similar = np.ones(len(similar))
         self._levels, self._similar = levels[known], similar[known]
         self._known = dict(zip(seen.tolist(), own.tolist(), strict=True))
         self.of_rows: Floats = own[self._of_row]
