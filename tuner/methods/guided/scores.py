@@ -20,6 +20,7 @@ FINALISTS = 8  # the most-run candidates, whose order the scores must get right
 # In usual losses: where a loss is wild, and what a crash costs among plain costs. That is little
 # against one unlucky crash, but frequent ones do not pay.
 WILD = 10
+FAIR_RUNS = 20  # with which any finalist may lead on plain costs
 PLAIN_RUNS = 80, 300  # of a finalist: between these, the plain mean comes to speak for itself
 
 
@@ -105,7 +106,7 @@ def _towards_plain(
     )
     squares = runs.column_sums(is_finalist * (hidden - by_hidden[runs.columns]) ** 2)
     variances = squares / np.maximum(counts * (counts - 1), 1)
-    may_lead = np.flatnonzero(3 * counts >= counts.max())
+    may_lead = np.flatnonzero(counts >= min(counts.max() / 3, FAIR_RUNS))
     first, rival = (may_lead[means[may_lead].argmin()] for means in (by_damped, by_plain))
     chance = 2 * (variances[first] + variances[rival])  # twice, as they are measured by each other
     observed = (by_hidden[first] - by_hidden[rival]) ** 2
