@@ -97,12 +97,12 @@ def completed(steps, costs, capped):
 
 
 def test_a_capped_run_is_as_much_slower_as_slower_runs_were_on_their_steps():
-    costs, capped = [1, 2, 10, 30, 20, 50], [False, True, False, False, False, True]
-    units = np.array([1, 10, 20]) + SLACK / FACTOR * 31 / 3
-    # Past both caps lie the run of 30 s, and the imagined one that is twice as slow.
+    costs, capped = [10, 20, 12, 36, 20, 50], [False, True, False, False, False, True]
+    units = np.array([10, 12, 20]) + SLACK / FACTOR * 14
+    # Past both caps lie the run of 36 s, and the imagined one that is twice as slow.
     # On the last step, that one is over the limit.
-    slowness = 30 / units[1]
-    expected = [1, 1.5 * slowness * units[0], 10, 30, 20, (slowness * units[2] + 1000) / 2]
+    slowness = 36 / units[1]
+    expected = [10, 1.5 * slowness * units[0], 12, 36, 20, (slowness * units[2] + 1000) / 2]
     assert completed([0, 0, 1, 1, 2, 2], costs, capped) == pytest.approx(expected)
 
 
@@ -113,3 +113,8 @@ def test_a_hard_instance_does_not_set_the_price_of_a_cap_on_an_easy_one():
 
 def test_a_run_capped_where_none_has_finished_is_no_better_than_the_timeouts():
     assert completed([0, 0, 1, 1], [1000, 10, 1, 2], [False, True, False, False])[1] == 1000
+
+
+def test_slowness_on_easy_instances_does_not_set_the_price_of_a_cap_on_a_hard_one():
+    costs, capped = [0.1, 9, 0.1, 9, 12, 24], [False] * 5 + [True]
+    assert completed([0, 0, 1, 1, 2, 2], costs, capped)[-1] == pytest.approx(48)

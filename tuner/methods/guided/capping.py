@@ -15,6 +15,7 @@ SLACK = 0.05  # of the mean best time, so that a quick step caps nothing that ma
 LEAST_CAP = 0.001  # of the time limit; shorter times are mostly noise
 FIRST_CAP = 0.1  # of the time limit, on a step where no run has finished; it grows to all
 PATIENCE_RUNS = 30  # so many runs double a candidate's caps: it has earned them
+ALIKE = 10  # best times within one such power: seconds say little about minutes
 RAISE = 5.0  # large, so that repeated runs waste a small share of the time
 
 
@@ -71,16 +72,28 @@ def _best_times_s(runs: RunTable, limit_s: float) -> Floats:
 def complete_capped(runs: RunTable, setup: Setup) -> Floats:
     """Replace each lower bound by the mean cost that such a run would have had on its own step.
 
-    Runs are compared by their *slowness*, their time over their step's best, whose distribution
-    is estimated by Kaplan-Meier. A timeout is a lower bound too. One imagined run, slower than all,
-    ends the distribution. On a step where no run has finished, a capped one is a timeout.
+    Runs are compared by their *slowness*, their time over their step's best, among steps whose best
+    times are alike. On a step where no run has finished, a capped one is a timeout.
     """
     assert setup.timeout_cost, "only runs under a time limit are capped"
     limit_s = setup.cap_limit_s or setup.timeout_cost
-    times_s = np.clip(runs.cost, 0, limit_s)
     best_s = _best_times_s(runs, limit_s)
     slack_s = SLACK / FACTOR * best_s.mean()  # as in the caps
     units_s = np.maximum(best_s + slack_s, 1e-9)[runs.rows]
+    kinds = np.floor(np.log(units_s / limit_s) / np.log(ALIKE))
+    completed = runs.cost.copy()
+    for kind in np.unique(kinds[runs.capped]):
+        alike = kinds == kind
+        completed[alike] = _completed(runs[alike], units_s[alike], limit_s, setup.timeout_cost)
+    return np.where(runs.capped & (best_s >= limit_s)[runs.rows], setup.timeout_cost, completed)
+
+
+def _completed(runs: RunTable, units_s: Floats, limit_s: float, timeout_cost: float) -> Floats:
+    """Slowness has the distribution of Kaplan and Meier. A timeout is a lower bound too.
+
+    One imagined run, slower than all, ends the distribution.
+    """
+    times_s = np.clip(runs.cost, 0, limit_s)
     is_bound = runs.capped | (times_s >= limit_s)
     order = np.lexsort((is_bound, times_s / units_s))
     slowness = (times_s / units_s)[order]
@@ -93,6 +106,6 @@ def complete_capped(runs: RunTable, setup: Setup) -> Floats:
     unit_s = units_s[order[places]]
     late = np.maximum(np.searchsorted(slowness, limit_s / unit_s), places)
     completed = runs.cost.copy()
-    sums = unit_s * (total[places] - total[late]) + setup.timeout_cost * mass[late]
+    sums = unit_s * (total[places] - total[late]) + timeout_cost * mass[late]
     completed[order[places]] = sums / mass[places]
-    return np.where(runs.capped & (best_s >= limit_s)[runs.rows], setup.timeout_cost, completed)
+    return completed
