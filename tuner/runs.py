@@ -27,7 +27,7 @@ class RunTable:
     @classmethod
     def of(
         cls, steps: Ints | int, candidates: Ints, cost: Floats, status: Ints | None = None
-    ) -> "RunTable":
+    ) -> RunTable:
         """A table with one objective. By default a run has failed if its cost is infinite."""
         every_step = np.empty(len(candidates), dtype=np.int64)
         every_step[:] = steps
@@ -35,7 +35,7 @@ class RunTable:
         return cls(every_step, candidates, cost[:, None], statuses)
 
     @classmethod
-    def join(cls, parts: Sequence["RunTable"]) -> "RunTable":
+    def join(cls, parts: Sequence[RunTable]) -> RunTable:
         """The same table for the same runs, in whatever order. A repeated run counts as last."""
         if not parts:
             return cls.of(0, np.empty(0, dtype=np.int64), np.empty(0))
@@ -49,7 +49,7 @@ class RunTable:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def __getitem__(self, which: Bools | Ints | slice) -> "RunTable":
+    def __getitem__(self, which: Bools | Ints | slice) -> RunTable:
         return RunTable(*(array[which] for array in self._arrays))
 
     def __eq__(self, other: object) -> bool:
@@ -59,7 +59,7 @@ class RunTable:
     def capped(self) -> Bools:
         return self.status == CAPPED
 
-    def first_steps(self, count: int | None) -> "RunTable":
+    def first_steps(self, count: int | None) -> RunTable:
         """The runs on the first `count` steps, or on all."""
         return self if count is None else self[: int(self.steps.searchsorted(count))]
 

@@ -82,7 +82,7 @@ def evolve(**given: Any) -> None:
     _race("evolve", given, run_evolution)
 
 
-def _race(name: str, given: dict[str, Any], run: Callable[..., "RaceResult"], *more: Any) -> None:
+def _race(name: str, given: dict[str, Any], run: Callable[..., RaceResult], *more: Any) -> None:
     from tuner.report.result import print_result
 
     with started(name, given) as (scenario, options):

@@ -68,7 +68,7 @@ def solver_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Options"]]:
+def started(name: str, given: dict[str, Any]) -> Iterator[tuple[Scenario, Options]]:
     """Load the scenario, and show progress for as long as the block runs."""
     from tuner.commands.session import Options
     from tuner.report.live import ProgressDisplay
@@ -90,9 +90,7 @@ def started(name: str, given: dict[str, Any]) -> Iterator[tuple["Scenario", "Opt
         yield scenario, options
 
 
-def finish(
-    result: "Facts", as_json: bool, show: Callable[["Screen"], None], succeeded: bool
-) -> None:
+def finish(result: Facts, as_json: bool, show: Callable[[Screen], None], succeeded: bool) -> None:
     """Print the result, and exit with its status."""
     import json
 

@@ -35,9 +35,9 @@ def parse(text: str, variables: Sequence[str]) -> Tree:
         tree = _tree(source.body, variables)
         if tree.size > MAX_SIZE:
             raise too_long
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         raise InputError(f"cannot read the formula '{text[:80]}'", _GRAMMAR) from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise too_long from None
     return tree
 

@@ -16,7 +16,7 @@ class Tree(NamedTuple):
     """An operator with its branches, or a leaf: a variable's name or a number."""
 
     symbol: str | float
-    branches: tuple["Tree", ...] = ()
+    branches: tuple[Tree, ...] = ()
 
     @property
     def size(self) -> int:
@@ -26,13 +26,13 @@ class Tree(NamedTuple):
     def number(self) -> float | None:
         return None if isinstance(self.symbol, str) else self.symbol
 
-    def parts(self) -> Iterator["Tree"]:
+    def parts(self) -> Iterator[Tree]:
         """Every subtree, each after its branches."""
         for branch in self.branches:
             yield from branch.parts()
         yield self
 
-    def with_part(self, position: int, new: "Tree") -> "Tree":
+    def with_part(self, position: int, new: Tree) -> Tree:
         """Replace the subtree at this position of `parts`."""
         for i, branch in enumerate(self.branches):
             if position < branch.size:

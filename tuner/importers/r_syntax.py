@@ -32,7 +32,7 @@ class Term(NamedTuple):
     constant: Constant = None
     name: str = ""
     call: str = ""
-    arguments: tuple["Term", ...] = ()
+    arguments: tuple[Term, ...] = ()
     depth: int = 0
 
 

@@ -56,7 +56,7 @@ def _from_folder(draft: Draft, folder: Path, at: Node, suffix: Node | None) -> S
     ending = suffix.text() if suffix else "".join(extensions)
     try:
         pattern = re.compile(f"{ending if suffix else re.escape(ending)}$")
-    except (re.error, RecursionError, OverflowError):
+    except re.error, RecursionError, OverflowError:
         raise (suffix or at).error("not a valid regular expression", "Write it like: cnf") from None
     rows: list[Words] = [(os.path.abspath(path),) for path in files if pattern.search(path.name)]
     if not rows:

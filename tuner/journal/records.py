@@ -59,7 +59,7 @@ class Step:
     retried: set[str] = field(default_factory=set)
     kind: str | None = None  # of the hosts that made `runs`, when cost is time
     starts: tuple[int, ...] = ()  # those that made its runs
-    earlier: "Step | None" = None  # the same instance and seed, timed on another occasion
+    earlier: Step | None = None  # the same instance and seed, timed on another occasion
     size: int = 0  # if it has an earlier one: how many were to run on it
 
 
@@ -164,14 +164,14 @@ def read_records(path: Path) -> Records:
 def _take_lines(records: Records, lines: list[bytes], path: Path, first_line: int) -> None:
     try:
         parsed: Iterable[Any] = check_lines(json.loads(b"[%s]" % b",".join(lines)))
-    except (ValueError, ValidationError, RecursionError):  # go slowly, to find the line
+    except ValueError, ValidationError, RecursionError:  # go slowly, to find the line
         parsed = (check_lines([json.loads(line)])[0] for line in lines)
     taken = 0
     try:
         for record in parsed:
             records.take(record)
             taken += 1
-    except (ValueError, ValidationError, RecursionError, LookupError):
+    except ValueError, ValidationError, RecursionError, LookupError:
         remedy = "Restore it from a copy, or cut the file off before this line to keep the rest."
         raise InputError("this line is damaged", remedy, path, first_line + taken) from None
     records.whole_bytes += sum(map(len, lines))
@@ -180,7 +180,7 @@ def _take_lines(records: Records, lines: list[bytes], path: Path, first_line: in
 def _read_format(header: bytes, path: Path) -> int:
     try:
         version = json.loads(header)["format"]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise InputError("this is not a journal", "Choose another --output.", path, 1) from None
     if version not in range(1, FORMAT + 1):
         problem = f"the journal has format {version}, and this release reads up to format {FORMAT}"

@@ -91,7 +91,7 @@ class Setup:
     quantile: float | None = None  # judge by this quantile of the cost, not by the mean
     cap_limit_s: float | None = None  # the time limit, when cost is time and runs may be capped
     timeout_cost: float | None = None  # what a run that reaches the time limit costs
-    formulas: "FormulaSearch | None" = None
+    formulas: FormulaSearch | None = None
     listed: tuple[int, ...] = ()  # candidates that the user named, each of which must be run
     joins_stored_steps: bool = True  # not if their runs are times, taken on another day
     steps_again: int = 0  # in place of those, the stream has this many more than `steps`
@@ -132,7 +132,7 @@ class Standing:
     exits: dict[int, Exit] = field(default_factory=dict)
     steps: int | None = None  # if all survivors were compared on the same first steps: how many
 
-    def reordered(self, places: Ints) -> "Standing":
+    def reordered(self, places: Ints) -> Standing:
         """Only the survivors at these places, in this order."""
         chances = None if self.chances is None else self.chances[places]
         tied = max(int((places < self.tied).sum()), 1)

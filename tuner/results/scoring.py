@@ -21,7 +21,7 @@ class Scoring(Struct, frozen=True):
     best_known: dict[str, float] | None = None
 
     @classmethod
-    def of(cls, scenario: Scenario) -> "Scoring":
+    def of(cls, scenario: Scenario) -> Scoring:
         sign = -1 if scenario.solver.maximize else 1
         return cls(sign, scenario.timeout_cost, scenario.best_known)
 

@@ -76,7 +76,7 @@ def read_typed(path: Path, kind: type[T]) -> T | None:
 def _read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", _REMEDY, path) from None

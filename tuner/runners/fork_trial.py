@@ -28,7 +28,7 @@ class ForksOnTrial:
             return resident.run(order, may_repeat)
         try:
             forked = resident.fork_server.run(order, may_repeat, self._patience_s, self._events)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             resident.close()
             raise CannotStart("its supervisor was killed") from None
         if forked.is_server_spent:

@@ -166,7 +166,7 @@ def _last_json_value(key: str, streams: list[bytes]) -> Any:
     while misses < MAX_JSON_MISSES and (start := _OBJECT_START.search(text, position)):
         try:
             found, position = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             position, misses = start.end(), misses + 1
             continue
         with suppress(LookupError, TypeError):

@@ -12,7 +12,7 @@ IDLE_SHARE = 0.1  # a run that used less of its time on a processor was waiting 
 _LEAST_IDLE_S = 5.0
 
 
-def is_suspect(run: "RunOutcome | RunRecord") -> bool:
+def is_suspect(run: RunOutcome | RunRecord) -> bool:
     """A run that computed until its limit mostly shows a slow candidate, in a world in order."""
     is_idle = run.cpu_s < IDLE_SHARE * run.wall_s
     return run.status == "failed" or (run.cost is None and is_idle)

@@ -77,7 +77,7 @@ class Sheet:
         cells = self.cells(column)
         return not any(cells) or not (any(self.names[column:]) or any(map(is_number, cells)))
 
-    def labelled_by(self, column: int) -> "Sheet":
+    def labelled_by(self, column: int) -> Sheet:
         """Without rows of units or notes, which have no label and no number."""
         rows = [row for row in self.rows if row.cells[column] or any(map(is_number, row.cells))]
         return replace(self, rows=rows)

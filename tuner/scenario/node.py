@@ -26,7 +26,7 @@ _CITED = re.compile(r"'.*'|\{.*\}|(?<=\*)\S+(?= is)", re.DOTALL)
 class Node:
     """Its readers, such as `text` and `number`, raise an InputError with file, line and key."""
 
-    content: "Value | list[Node] | dict[str, Node] | None"
+    content: Value | list[Node] | dict[str, Node] | None
     file: Path | None = None
     line: int | None = None
     key: str = ""
@@ -44,7 +44,7 @@ class Node:
             problem, remedy = (_CITED.sub("...", text) for text in (problem, remedy))
         return InputError(problem, remedy, self.file, self.line, self.key)
 
-    def with_text(self, text: str) -> "Node":
+    def with_text(self, text: str) -> Node:
         """The same place, to read a part of the text or a respelling of it."""
         return replace(self, content=typed(text))
 
@@ -64,14 +64,14 @@ class Node:
     def is_list(self) -> bool:
         return isinstance(self.content, list)
 
-    def entries(self) -> dict[str, "Node"]:
+    def entries(self) -> dict[str, Node]:
         """A mapping whose keys the user chooses."""
         if not isinstance(self.content, dict):
             remedy = "Write `name: value` pairs, with a space after each colon."
             raise self.error("expected a mapping", remedy)
         return self.content
 
-    def section(self, allowed: Collection[str]) -> dict[str, "Node"]:
+    def section(self, allowed: Collection[str]) -> dict[str, Node]:
         """A mapping with our keys, in any letter case. A key without a value is left out."""
         found: dict[str, Node] = {}
         for spelling, node in self.entries().items():
@@ -83,7 +83,7 @@ class Node:
             found[key] = node
         return {key: node for key, node in found.items() if not node._is_blank()}
 
-    def items(self) -> list["Node"]:
+    def items(self) -> list[Node]:
         """A list; a single item needs no brackets."""
         return self.content if isinstance(self.content, list) else [self]
 

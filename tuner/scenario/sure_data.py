@@ -29,6 +29,6 @@ class SureData:
                 place = header.index("instance")
                 for row in rows:
                     texts.update(row[place : place + 1], (cell for cell in row if "#" in cell))
-        except (OSError, ValueError, csv.Error):
+        except OSError, ValueError, csv.Error:
             return [], set()
         return header, texts - {""}

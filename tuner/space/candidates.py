@@ -60,7 +60,7 @@ class CandidateSet:
         numbers = [self.include(c, point=point) for c, point in zip(found, points, strict=True)]
         return np.array(numbers, dtype=np.int64)
 
-    def subset(self, numbers: Iterable[int]) -> "CandidateSet":
+    def subset(self, numbers: Iterable[int]) -> CandidateSet:
         """These candidates under the same ids, each once, numbered anew in this order."""
         chosen = CandidateSet(self.space)
         for number in dict.fromkeys(numbers):

@@ -79,7 +79,7 @@ class Expression:
     def holds(self, values: Values) -> bool:
         return self.truth(values) is True
 
-    def unless(self) -> "Expression":
+    def unless(self) -> Expression:
         """Holds exactly where this one does not, even where this one is unknown.
 
         It keeps the text that the user wrote, for messages.

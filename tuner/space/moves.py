@@ -29,7 +29,7 @@ class _Tasks(NamedTuple):
     points: Ints
     axes: Ints
 
-    def at(self, places: Ints | Bools) -> "_Tasks":
+    def at(self, places: Ints | Bools) -> _Tasks:
         return _Tasks._make(field[places] for field in self)
 
 

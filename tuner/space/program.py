@@ -29,7 +29,7 @@ class Node:
     """An operation on `parts`, a constant, or one of the `VIEWS` of the parameter in `data`."""
 
     kind: str
-    parts: tuple["Node", ...] = ()
+    parts: tuple[Node, ...] = ()
     data: Any = None
 
 

@@ -25,7 +25,7 @@ class Changes(NamedTuple):
     axes: Ints
     marks: Floats
 
-    def at(self, places: Ints) -> "Changes":
+    def at(self, places: Ints) -> Changes:
         return Changes(self.points[places], self.axes[places], self.marks[:, places])
 
 
@@ -59,7 +59,7 @@ class Rules:
         )
 
     @classmethod
-    def of(cls, conditions: Conditions, forbidden: Sequence[Expression]) -> "Rules":
+    def of(cls, conditions: Conditions, forbidden: Sequence[Expression]) -> Rules:
         return cls(conditions, [c for rule in forbidden for c in cut(rule.node, conditions.nodes)])
 
     def sheet(self, marks: Floats) -> Sheet:
@@ -124,7 +124,7 @@ class Rules:
         return is_tested & (self.axes.levels > 0)
 
     @cached_property
-    def groups(self) -> list["Rules"]:
+    def groups(self) -> list[Rules]:
         """No clause ties the parameters of one to those of another."""
         labels = np.arange(len(self.axes.parameters))
         for named in self._named:

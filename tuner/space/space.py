@@ -47,7 +47,7 @@ class Space:
         parents = {p.name: p.when.names if p.when else () for p in parameters}
         self._parents_first = [self.by_name[n] for n in TopologicalSorter(parents).static_order()]
 
-    def around(self, baseline: Candidate | None, needed: Collection[str] = ()) -> "Space":
+    def around(self, baseline: Candidate | None, needed: Collection[str] = ()) -> Space:
         """With the baseline over the defaults as its origin. The `needed` are always passed."""
         origin = self.defaults | (baseline or {})
         unset = set() if baseline is None else self.left_to_solver(baseline).difference(needed)
@@ -61,7 +61,7 @@ class Space:
         ]
         return Space(parameters, self.forbidden, baseline)
 
-    def narrowed(self, rules: Iterable[Expression]) -> "Space":
+    def narrowed(self, rules: Iterable[Expression]) -> Space:
         return Space(self.parameters, [*self.forbidden, *rules], self.baseline)
 
     @cached_property

@@ -18,7 +18,7 @@ _CELLS_AT_ONCE = 2**19  # of all steps together, so that they stay in the proces
 class Sheet:
     """Points as marks. Reading an axis for each member of a stack gives a row for each member."""
 
-    def __init__(self, stacks: "Stacks", marks: Floats, is_active: Bools | None = None) -> None:
+    def __init__(self, stacks: Stacks, marks: Floats, is_active: Bools | None = None) -> None:
         self.axes, self.all_marks, self._is_active = stacks.axes, marks, is_active
         self.views = {kind: np.empty_like(marks) for kind in stacks.reads}
         for kind, axes in stacks.reads.items():

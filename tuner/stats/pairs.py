@@ -33,10 +33,10 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.ours)
 
-    def swapped(self) -> "Pairs":
+    def swapped(self) -> Pairs:
         return Pairs(self.theirs, self.ours, self.weights, self.quantile)
 
-    def shuffled(self) -> "Pairs":
+    def shuffled(self) -> Pairs:
         """In an order that depends neither on the given one nor on which side is which."""
         keys = self.ours, self.weights, *np.sort([self.ours, self.theirs], axis=0)
         order = np.random.default_rng(0).permutation(np.lexsort(keys))

@@ -23,7 +23,7 @@ class Belief:
     """It starts from the `last` one, if any. A change from the defaults must gain the `toll`."""
 
     def __init__(
-        self, setup: Setup, features: Features, runs: RunTable, last: "Belief | None"
+        self, setup: Setup, features: Features, runs: RunTable, last: Belief | None
     ) -> None:
         self._features, self._everyone = features, setup.candidates
         is_open = setup.candidates.is_open
@@ -52,7 +52,7 @@ class Belief:
             self.toll = TOLL * (gain + 2 * noise_sd)
 
     @classmethod
-    def afresh(cls, setup: Setup, features: Features, runs: RunTable) -> "Belief":
+    def afresh(cls, setup: Setup, features: Features, runs: RunTable) -> Belief:
         """It depends on the runs alone, so that a resumed race comes to the same end."""
         belief = cls(setup, features, runs, None)
         for _ in range(FINAL_TURNS):

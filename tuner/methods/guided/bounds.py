@@ -16,7 +16,7 @@ PRICE = 10.0  # of breaking a bound by one spread of its measure, in spreads of 
 class Bound:
     """`excesses` has, as each run's cost, how far it is on the wrong side of the bound."""
 
-    def __init__(self, features: Features, excesses: RunTable, last: "Bound | None") -> None:
+    def __init__(self, features: Features, excesses: RunTable, last: Bound | None) -> None:
         unit = np.median(np.abs(excesses.cost)) or np.abs(excesses.cost).max() or 1.0
         scores = np.arcsinh(excesses.cost / unit)  # far from the bound, the size matters little
         scores /= np.std(excesses.contrasts(scores, np.ones(len(scores)))) or 1.0

@@ -81,14 +81,15 @@ class Contenders:
         """The candidates that the leader has never beaten or tied, and the steps to meet it on.
 
         This audit needs no model. A smooth one cannot foresee a lone good candidate among bad
-        neighbours, and takes one good run of it for noise. Only steps that decide the mean count.
+        neighbours, and takes one good run of it for noise. Only steps that decide the mean count. The
+        latest come first, which are nearest in time and in effort.
         """
         runs = self._runs
         leaders = runs.beside(self.candidates[self.leader], runs.cost)
         spreads = np.where(np.isnan(leaders[runs.row_starts]), 0, self._spreads)
         is_deciding = 2 * spreads > np.average(spreads, weights=spreads + 1e-12)
         matched = runs.candidates[(runs.cost >= leaders) & is_deciding[runs.rows]]
-        return np.setdiff1d(allowed, matched), runs.row_steps[is_deciding]
+        return np.setdiff1d(allowed, matched), runs.row_steps[is_deciding][::-1]
 
     def _most_certainty(self) -> float:
         """The model knows nothing of disasters that no run has met."""

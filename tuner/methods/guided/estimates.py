@@ -21,13 +21,13 @@ class Estimates:
     deviations: Floats
     remainders: Floats  # the variances of the rest
 
-    def __getitem__(self, which: Ints) -> "Estimates":
+    def __getitem__(self, which: Ints) -> Estimates:
         return Estimates(self.means[which], self.deviations[which], self.remainders[which])
 
-    def plus(self, amounts: Floats) -> "Estimates":
+    def plus(self, amounts: Floats) -> Estimates:
         return Estimates(self.means + amounts, self.deviations, self.remainders)
 
-    def joined(self, other: "Estimates") -> "Estimates":
+    def joined(self, other: Estimates) -> Estimates:
         return Estimates(
             np.concatenate([self.means, other.means]),
             np.concatenate([self.deviations, other.deviations]),

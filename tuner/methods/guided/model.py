@@ -36,7 +36,7 @@ class Fit:
         features: Features,
         runs: RunTable,
         scores: Floats,
-        last: "Fit | None",
+        last: Fit | None,
         listed: tuple[int, ...] = (),
     ) -> None:
         self.runs, self._features = runs, features
@@ -142,7 +142,8 @@ class Fit:
             weights = Weights(evidence, np.concatenate(variances), pulls)
             means, learned = weights.means, weights.learned
             self._sites = sites.updated(self._features, means[:count], learned[:count])
-            self._joint = (means[joint] @ means[joint] + FIRST_JOINT) / (learned[joint].sum() + 1)
+            squares = float(means[joint] @ means[joint])
+            self._joint = (squares + FIRST_JOINT) / (learned[joint].sum() + 1)
         return weights
 
     def _fit_noise(self, scores: Floats, noise: Floats) -> tuple[Floats, Floats]:
@@ -193,7 +194,7 @@ def _noise(squares: Floats, freedom: Floats, means: Floats) -> Floats:
     return np.maximum(_shrunk(squares, freedom, peers), 1e-6)
 
 
-def _shrunk(squares: Floats, freedom: Floats, prior: Floats) -> Floats:
+def _shrunk(squares: Floats, freedom: Floats, prior: Floats | float) -> Floats:
     """By logarithms, since the hopeless may be a thousand times as erratic as the leaders."""
     own = (squares + prior) / (freedom + 1)
     return prior * (own / prior) ** (freedom / (freedom + NOISE_RUNS))

@@ -57,7 +57,9 @@ class Proposer:
             return features.by_parameter(weights * values) + tolls
 
         probes = np.vstack([axes.origin_place, self._evenly(PROBES)])
-        options = np.array([*map(effects, features.at_places(probes), probes[:, None])])
+        options = np.array(
+            [*map(effects, features.at_places(probes), probes[:, None], strict=True)]
+        )
         options[0][:, ~axes.has_default] = np.inf
         best = probes[options.argmin(axis=0), np.arange(places.shape[1])]
         is_active = self._everyone.active(axes.points(places))

@@ -32,13 +32,13 @@ class Sites:
     harm: float
 
     @classmethod
-    def first(cls, features: Features) -> "Sites":
+    def first(cls, features: Features) -> Sites:
         frequencies = _first_frequencies(features)
         variances = features.shares * (frequencies @ SIZES)
         means = features.is_change * FIRST_HARM * (frequencies @ np.sqrt(SIZES))
         return cls(1 / variances, means / variances, variances, frequencies, FIRST_HARM)
 
-    def updated(self, features: Features, means: Floats, learned: Floats) -> "Sites":
+    def updated(self, features: Features, means: Floats, learned: Floats) -> Sites:
         """From the weights' posterior means, and the share of their sites' variance removed."""
         # What the runs and all other sites say about each weight, as a precision and a pull.
         posterior = self.precisions / np.maximum(1 - learned, 1e-12)

@@ -11,7 +11,7 @@ class Axis:
     high: float
 
     @classmethod
-    def around(cls, values: Iterable[float], padding: float = 0.04) -> "Axis":
+    def around(cls, values: Iterable[float], padding: float = 0.04) -> Axis:
         """Always holds zero, which is what each chart compares with."""
         ends = [0.0, *values]
         room = (max(ends) - min(ends)) * padding or 1.0

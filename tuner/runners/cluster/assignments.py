@@ -21,7 +21,7 @@ class Worker:
     kind: str
     slots: int
     joined_s: float
-    running: list["Run"] = field(default_factory=list)
+    running: list[Run] = field(default_factory=list)
     is_silent: bool = False
     is_set_aside: bool = False
 

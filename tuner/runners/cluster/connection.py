@@ -78,7 +78,7 @@ class Connection:
             self.close()
             raise
 
-    def reopened(self) -> "Connection":
+    def reopened(self) -> Connection:
         """A connection can also break at our end, as when a laptop sleeps."""
         self.close()
         try:
