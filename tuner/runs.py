@@ -53,7 +53,9 @@ class RunTable:
         return RunTable(*(array[which] for array in self._arrays))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, RunTable) and all(map(np.array_equal, self._arrays, other._arrays))
+        return isinstance(other, RunTable) and all(
+            map(np.array_equal, self._arrays, other._arrays, strict=True)
+        )
 
     @property
     def capped(self) -> Bools:

@@ -6,7 +6,6 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from fnmatch import fnmatch
 from itertools import product
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
@@ -15,7 +14,6 @@ from .drivers import CAPPING, DRIVERS, NO_CAPPING, PARALLEL, PEERS
 from .measure import measure, scores_as_stored
 from .targets import NAMES, PLANS, kind_of, simulates_time
 
-Answer = TypeVar("Answer")
 SMAC_SEEDS = 3  # each takes minutes
 PARALLEL_BUDGET = 1000
 TIME_BUDGETS = (100, 200)  # in time limits
@@ -46,7 +44,7 @@ def seeds_of(target: str, tuner: str) -> int:
     return SMAC_SEEDS if tuner == "smac" else PLANS[kind_of(target)].seeds
 
 
-def in_fresh_process(function: Callable[..., Answer], *arguments: object) -> Answer:
+def in_fresh_process[Answer](function: Callable[..., Answer], *arguments: object) -> Answer:
     """Keeps this process small, because a child's peak memory starts from its parent's."""
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         return pool.submit(function, *arguments).result()

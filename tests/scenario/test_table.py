@@ -164,7 +164,7 @@ def test_notes_that_tell_candidates_apart_are_a_parameter(tmp_path):
     ],
 )
 def test_an_instance_may_have_a_misleading_name(tmp_path, names):
-    costs = HEAD + "".join(map(row, names.split(), NUMBERS))
+    costs = HEAD + "".join(map(row, names.split(), NUMBERS, strict=True))
     assert read(tmp_path, costs).instances == names.split()
 
 

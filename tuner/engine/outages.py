@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tuner.engine.known_good import KnownGood
 from tuner.engine.phase import PhaseRuns
@@ -17,10 +17,8 @@ CHECKS_BEFORE_A_NOTE = 3  # a solver may also crash by chance
 PAUSES_S = 0.2, 60.0  # between two checks: a quarter of the outage so far, within these bounds
 PATIENCE_S = 30.0, 12 * 3600.0  # as long as the race has run, within these bounds
 
-T = TypeVar("T")
 
-
-class _Held(NamedTuple, Generic[T]):
+class _Held[T](NamedTuple):
     run: T
     job: Job
     outcome: RunOutcome
@@ -28,14 +26,14 @@ class _Held(NamedTuple, Generic[T]):
     next_ticket: int  # runs from this one on have started after it ended
 
 
-class Released(NamedTuple, Generic[T]):
+class Released[T](NamedTuple):
     """A run whose outcome is a fact, or if that is None, one to be made again for free."""
 
     run: T
     outcome: RunOutcome | None
 
 
-class OutageWatch(Generic[T]):
+class OutageWatch[T]:
     """Holds a doubtful failure back until a run that started after it has worked.
 
     Mostly the race's next run shows that. When there is none, or failures pile up, a *check*

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -13,7 +13,6 @@ from tuner.journal.records import FILE_NAME, Records, read_records
 from tuner.results.folder import DETAILS, RESULT
 from tuner.results.types import DETAILS_FORMAT, RaceDetails, RaceResult, ValidateResult
 
-T = TypeVar("T")
 _REMEDY = "Run the command that made this folder again: it writes the file from stored runs."
 
 
@@ -67,7 +66,7 @@ def read_journal(folder: Path) -> Records:
         return read_records(path) if path.exists() else Records()
 
 
-def read_typed(path: Path, kind: type[T]) -> T | None:
+def read_typed[T](path: Path, kind: type[T]) -> T | None:
     """None if there is no such file."""
     content = _read_json(path)
     return None if content is None else from_json(content, kind, path)
@@ -85,7 +84,7 @@ def _read_json(path: Path) -> Any:
         raise InputError("this file is damaged", _REMEDY, path, line) from None
 
 
-def from_json(content: Any, kind: type[T], path: Path) -> T:
+def from_json[T](content: Any, kind: type[T], path: Path) -> T:
     """Stored JSON as today's type. `path` is where it came from."""
     with suppress(msgspec.ValidationError, LookupError, TypeError, AttributeError):
         if content["format"] <= DETAILS_FORMAT:

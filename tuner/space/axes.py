@@ -92,7 +92,7 @@ class Axes:
         exact = seen.astype(object)
         is_large = (np.abs(seen) >= EXACT_UP_TO) & (seen < FIRST_CODE)
         cells = [np.broadcast_to(x, seen.shape)[is_large].tolist() for x in (axes, marks)]
-        exact[is_large] = list(map(self._exact_number, *cells))
+        exact[is_large] = list(map(self._exact_number, *cells, strict=True))
         return exact
 
     def bounds(self, kind: str, axes: Ints, low: Floats, high: Floats) -> Numbers:

@@ -46,7 +46,7 @@ def find_options(
     starts = np.tile(np.where(np.isnan(starts), rng.random(len(axes)), starts), 2)
     searches, levels = np.tile(everyone, 2), rules.axes.levels[axes]
     scale, count = rules.axes.scale(axes[searches]), _trial_count(len(searches))
-    count = min(count, max(2, levels.max())) if levels.all() else count
+    count = min(count, max(2, int(levels.max()))) if levels.all() else count
     positions, is_whole = _first_trials(scale, starts, np.repeat([0.0, 1.0], len(axes)), count)
     for passes in range(1, _MOST_PASSES + 1):
         trials = scale.marks(positions)

@@ -131,7 +131,7 @@ def _value_columns(values: Ints) -> Floats:
     A value of a single candidate stays out of that average, since its effect may be unknown.
     """
     holders = np.bincount(values[values != INACTIVE], minlength=1)
-    is_common = holders >= min(holders.max(), 2)
+    is_common = holders >= min(int(holders.max()), 2)
     is_active = values[:, None] != INACTIVE
     return is_active * ((values[:, None] == np.arange(len(holders))) - is_common / is_common.sum())
 

@@ -50,6 +50,6 @@ def _gains(
     return np.where(is_worse_inside, split - _likelihood(all_failed, all_ran), 0.0)
 
 
-def _likelihood(failed: Floats, ran: Floats) -> Floats:
+def _likelihood(failed: Floats | float, ran: Floats | float) -> Floats:
     rate = failed / np.maximum(ran, 1)
     return xlogy(failed, rate) + xlogy(ran - failed, 1 - rate)

@@ -158,5 +158,7 @@ def _format_to_tell_apart(costs: Sequence[float], digits: int = 3) -> str:
 def _columns(rows: list[list[str]]) -> str:
     """Names to the left, numbers to the right. No cell is ever cut to fit the terminal."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = (["", row[0].ljust(first), *map(str.rjust, row[1:], widths)] for row in rows)
+    lines = (
+        ["", row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)] for row in rows
+    )
     return "\n".join("  ".join(cells).rstrip() for cells in lines)

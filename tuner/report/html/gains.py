@@ -22,7 +22,7 @@ def _chart(entry: SubdomainTest, kind: CostKind | None) -> dict[str, Any]:
     axis = Axis.around([gain or 0.0 for _, (*_, gain) in ranked], padding=0.06)
     in_words = kind if entry.measure == "ratio" and (entry.mean_cost or 0) > 0 else None
     return {
-        "bars": [_row(*ranked[place], kind) for place in evenly],
+        "bars": [_row(*ranked[int(place)], kind) for place in evenly],
         "rows": [_row(*item, kind) for item in ranked[:_MOST_ROWS]],
         "axis": axis,
         "ticks": {gain: _tick(gain, in_words) for gain in axis.ticks(6)},
