@@ -58,7 +58,8 @@ def count_descriptors(pid: int) -> int:
 
 
 def is_computing(pid: int, thread: int) -> bool:
-    return _fields(read_proc(f"/proc/{pid}/task/{thread}/stat"))[:1] == [b"R"]
+    """Or held up in the kernel, as by a page that must come from the disk."""
+    return _fields(read_proc(f"/proc/{pid}/task/{thread}/stat"))[:1] in ([b"R"], [b"D"])
 
 
 def read_usages(pids: Iterable[int]) -> list[Usage]:

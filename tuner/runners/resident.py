@@ -37,6 +37,7 @@ from tuner.runners.task_clock import TaskClock
 from tuner.runners.waiting import can_watch
 
 SETTLE_S = 0.5  # OpenMP's threads spin for up to 0.2 s after their work
+QUIET_LOOKS = 7  # a millisecond apart; Python passes the GIL on after five
 MOST_RUNS_THAT_LEAK = 16  # a pool stops growing, and a leak does not
 HARMLESS_GROWTH = 0.02  # of the memory limit
 MOST_EXCEPTIONS_IN_A_ROW = 8
@@ -210,12 +211,7 @@ class ResidentSolver:
         # After an exception, work may be left in a pool.
         excused = {} if self._exceptions_in_a_row else old_threads
         suspects = [(p, t) for p in pids for t in threads(p) if t not in excused.get(p, ())]
-        deadline = time.monotonic() + SETTLE_S
-        while any(is_computing(*thread) for thread in suspects):
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.001)
-        return True
+        return not suspects or _come_to_rest(suspects)
 
     def _count_handles(self) -> int:
         assert self.pid
@@ -260,6 +256,17 @@ class ResidentSolver:
                 os.close(descriptor)
             take_over(solve)
         _make_runs(solve, calls, replies)
+
+
+def _come_to_rest(suspects: list[tuple[int, int]]) -> bool:
+    """One look is not enough: a thread with work left seems idle while it waits for the GIL."""
+    deadline, quiet_looks = time.monotonic() + SETTLE_S, 0
+    while quiet_looks < QUIET_LOOKS:
+        quiet_looks = 0 if any(is_computing(*thread) for thread in suspects) else quiet_looks + 1
+        if not quiet_looks and time.monotonic() > deadline:
+            return False
+        time.sleep(0.001)
+    return True
 
 
 def exception_of(run: FinishedRun) -> tuple[bytes, ...]:
