@@ -6,6 +6,7 @@ import sys
 import traceback
 from importlib.util import find_spec
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -85,6 +86,34 @@ def test_a_pool_works_and_its_time_is_counted_and_limited(project, set_up):
         assert not project.living()
         assert worker.run(code="sum(pool.map(abs, [-2, -3]))").cost == 5
     assert not project.living()
+
+
+@pytest.mark.parametrize("method", ["forkserver", "spawn"])
+def test_a_solver_may_choose_how_its_pools_start(project, method):
+    project.write("work.py", BURN)
+    set_up = (
+        f"import multiprocessing, work\nmultiprocessing.set_start_method({method!r})\n{EXECUTOR}"
+    )
+    with start(project, set_up, time_limit=2, grace=0) as worker:
+        assert worker.run(code=f"multiprocessing.get_start_method() == {method!r} and 1").cost == 1
+        pid = worker.run(
+            code="pool.submit(work.burn, 0.2).result() or pool.submit(os.getpid).result()"
+        )
+        assert pid.cpu_s >= 0.2 and not psutil.pid_exists(int(pid.cost))
+        assert worker.run(code="pool.submit(work.burn, 200).result()").status == "timeout"
+        assert worker.run(code="pool.submit(abs, -4).result()").cost == 4
+    assert not project.living()
+
+
+def test_lazy_imports_are_made_once_and_charged_to_no_run(project):
+    project.write("outer.py", "lazy import inner.slow\nlazy import absent")
+    project.write("inner/__init__.py", "")
+    project.write("inner/slow.py", f"{BURN}\nburn(0.5)\nopen('loads', 'a').write('1\\n')\nCOST = 7")
+    with start(project, "lazy import outer") as worker:
+        outcomes = [worker.run(code="outer.inner.slow.COST") for _ in range(2)]
+        assert "No module named 'absent'" in worker.run(code="outer.absent").output
+    assert all(outcome.cost == 7 and outcome.cpu_s < 0.5 for outcome in outcomes)
+    assert len(project.lines("loads")) == 1
 
 
 @pytest.mark.skipif(not find_spec("numba"), reason="needs numba")

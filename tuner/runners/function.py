@@ -12,6 +12,7 @@ from functools import reduce
 from types import ModuleType
 from typing import Any
 
+from tuner.runners import lazy_imports
 from tuner.runners.messages import RunSettings
 
 
@@ -41,9 +42,26 @@ def load(settings: RunSettings) -> Callable[..., Any]:
     """In a worker, whose own main module is nothing to the solver and its pools."""
     sys.modules["__main__"] = ModuleType("__main__")
     sys.path[:0] = settings.import_path
-    if settings.pickled_function:
-        return pickle.loads(settings.pickled_function)
-    return find(settings.python)
+    _let_pools_fork()
+    known, pickled = set(sys.modules), settings.pickled_function
+    solve = pickle.loads(pickled) if pickled else find(settings.python)
+    # Otherwise every forked run would make these imports, and be charged for them.
+    lazy_imports.resolve_all(getattr(solve, "__globals__", {}))
+    package = str(getattr(solve, "__module__", "")).partition(".")[0]
+    lazy_imports.resolve_in_own_modules(known, package)
+    return solve
+
+
+def _let_pools_fork() -> None:
+    """With Python's default, a pool would import the solver again at each run's expense, and
+    could not find a function that was sent from a script.
+    """
+    if sys.platform == "linux":
+        import multiprocessing  # only now, since it remembers the main module
+
+        # After `set_start_method`, the solver could no longer call that itself.
+        default: Any = multiprocessing.context._default_context
+        default._default_context = multiprocessing.get_context("fork")
 
 
 def describe(error: BaseException) -> str:

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeAliasType
 
 SetUp = list[tuple[Callable[..., Any], tuple[Any, ...]]]
 
@@ -13,6 +14,21 @@ def unpack(thing: Any, set_up: SetUp, of_main: list[Any]) -> Any:
     for step, arguments in set_up:
         step(*arguments)
     return thing
+
+
+def sentinel_of_main(name: str) -> Any:
+    """The same one for the function and for a parameter's value, which are sent apart."""
+    return vars(sys.modules["__main__"]).setdefault(name, sentinel(name))
+
+
+def make_alias(name: str, parameters: tuple[Any, ...]) -> Any:
+    """Without its value, which may refer to itself, or to what only type checkers import."""
+    make: Any = TypeAliasType  # which mypy takes for a declaration
+    return make(name, Any, type_params=parameters)
+
+
+def make_cache(function: Callable[..., Any], settings: dict[str, Any]) -> Any:
+    return lru_cache(**settings)(function)
 
 
 def start_pool(pool: Any, *settings: Any) -> None:
