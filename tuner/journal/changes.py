@@ -17,6 +17,7 @@ from tuner.journal.writer import Journal
 from tuner.scenario.model import Scenario
 
 _LOOK_INTERVAL_S = 1.0
+_PYTHON = "python"  # its name for `solver.ignore`
 _REMEDY = "Undo the change, or race anew with another --output or with --fresh, which keeps them."
 
 
@@ -28,6 +29,29 @@ def refuse_changes(records: Records, now: dict[str, Any], scenario: Scenario, fo
         if not (name and _is_ignored(name, scenario)):
             remedy = f"{_REMEDY}\n  {_how_to_ignore(name)}" if name else _REMEDY
             raise InputError(f"{change} since the runs in {folder} were stored", remedy)
+    if not _is_ignored(_PYTHON, scenario):
+        _refuse_other_python(records, now, scenario, folder)
+
+
+def _refuse_other_python(
+    records: Records, now: dict[str, Any], scenario: Scenario, folder: Path
+) -> None:
+    for start in records.starts:
+        labels = _cannot_be_compared(start, now) & _watched(start, records)
+        differing = (label for label in labels if start["code"][label] != now["code"][label])
+        if doubtful := sorted(d for d in differing if not _is_ignored(_name(d), scenario)):
+            by = f"under Python {start['python']}" if "python" in start else "by an earlier release"
+            raise InputError(
+                f"the runs in {folder} were stored {by}, so under Python {now['python']} it is "
+                f"not known whether these are still the same: the {', the '.join(doubtful)}",
+                f"If you have not changed them, give tuner.tune ignore=[{_PYTHON!r}], or add that "
+                "to the list `ignore` under `solver`. Later changes are still noticed.\n"
+                "  Otherwise race anew with another output, or with fresh=True.",
+            )
+
+
+def _cannot_be_compared(start: dict[str, Any], now: dict[str, Any]) -> set[str]:
+    return set() if start.get("python") == now["python"] else set(now["bound_to_python"])
 
 
 class FileWatch:
@@ -94,7 +118,8 @@ def _changes(
         for name, before in start["flags"].items():
             if now["flags"].get(name, before) != before:
                 yield f"the flag of parameter {name} has changed", ""
-        for label in sorted(_watched(start, records) & now["code"].keys()) if is_known else ():
+        labels = (_watched(start, records) & now["code"].keys()) - _cannot_be_compared(start, now)
+        for label in sorted(labels) if is_known else ():
             if now["code"][label] not in (start["code"][label], upgraded["code"][label]):
                 yield f"the solver's {label} has changed", _name(label)
         for label, before in start.get("versions", {}).items():

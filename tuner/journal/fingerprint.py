@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +26,8 @@ def fingerprint(
     """Without a `folder` nothing can be resumed, so no file is read."""
     if folder is None:
         return {"settings": settings_of(scenario), "flags": {}, "code": {}}
-    in_memory, needs_workdir = _code_in_memory(scenario, files)
+    digester = Digester()
+    in_memory, needs_workdir = _code_in_memory(scenario, files, digester)
     last = records.starts[-1] if records.starts else {}
     stamps = {label: stamp(path) for label, path in files.paths.items()}
     digests = {
@@ -45,6 +47,11 @@ def fingerprint(
         "defaults": {name: hide_option(name, v) for name, v in scenario.space.defaults.items()},
         "conditions": {p.name: p.when.text for p in scenario.space.parameters if p.when},
         "code": digests | in_memory,
+        "python": "{}.{}".format(*sys.version_info),
+        # Bytecode and the pickles of objects differ from one version to the next.
+        "bound_to_python": [
+            label for label, d in in_memory.items() if d in digester.bound_to_python
+        ],
         "stamps": stamps,
         "versions": files.versions,
     }
@@ -98,9 +105,11 @@ def digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _code_in_memory(scenario: Scenario, files: SolverFiles) -> tuple[dict[str, str], bool]:
+def _code_in_memory(
+    scenario: Scenario, files: SolverFiles, digester: Digester
+) -> tuple[dict[str, str], bool]:
     """Also whether the working folder may matter. Adds to `files` those that it leads to."""
-    solver, digester = scenario.solver, Digester()
+    solver = scenario.solver
     if table := solver.table:
         labels = ascii((table.instances, table.ids, table.candidates)).encode()
         return {"cost table": hashlib.sha256(table.costs.tobytes() + labels).hexdigest()}, False
@@ -113,7 +122,10 @@ def _code_in_memory(scenario: Scenario, files: SolverFiles) -> tuple[dict[str, s
         if solver.python and not isinstance(value.data, str | int | float | None)
     }
     if function := solver.function:
-        digests["function"] = hashlib.sha256(_source(function).encode()).hexdigest()
+        if source := _source(function):
+            digests["function"] = hashlib.sha256(source.encode()).hexdigest()
+        elif code := getattr(function, "__code__", None):
+            digests["function"] = digester.of(code)
         digests |= {f"function's {name}": d for name, d in digester.of_function(function).items()}
     files.add_named(digester.held_texts)
     files.add_code_named(digester.texts_in_code, solver.workdir)
@@ -124,8 +136,8 @@ def _code_in_memory(scenario: Scenario, files: SolverFiles) -> tuple[dict[str, s
 
 
 def _source(function: Callable[..., Any]) -> str:
-    with suppress(OSError, TypeError):  # typed at a prompt, or not a plain function
-        return inspect.getsource(function)
-    code = getattr(function, "__code__", None)
-    constants = [c for c in code.co_consts if not inspect.iscode(c)] if code else []
-    return ascii((code and code.co_code, constants))
+    """Only from a file, since Python's versions differ in what they keep of a prompt's input."""
+    with suppress(OSError, TypeError, ValueError):  # not a plain function
+        if os.path.isfile(inspect.getfile(inspect.unwrap(function))):
+            return inspect.getsource(function)
+    return ""
