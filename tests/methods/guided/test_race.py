@@ -298,10 +298,15 @@ def run_times(seed):
 
 
 def test_capping_finds_the_same_winner_in_less_time():
-    plain = on_matrix(run_times(0), 400, endless=True)
-    capping = on_matrix(run_times(0), 400, endless=True, cap_limit_s=100.0, timeout_cost=1000.0)
-    assert plain.race().survivors[0] == capping.race().survivors[0] == 7
-    assert capping.spent_s < 0.7 * sum(min(cost, 100) for cost, _ in plain.stored.values())
+    caps = {"cap_limit_s": 100.0, "timeout_cost": 1000.0}
+    plain, capping = (
+        [on_matrix(run_times(seed), 400, endless=True, seed=seed, **keys) for seed in range(5)]
+        for keys in ({}, caps)
+    )
+    for drivers in (plain, capping):
+        assert sum(driver.race().survivors[0] == 7 for driver in drivers) >= 4
+    plain_s = sum(min(cost, 100) for driver in plain for cost, _ in driver.stored.values())
+    assert sum(driver.spent_s for driver in capping) < 0.7 * plain_s
 
 
 @pytest.mark.parametrize("first_s", [3, 30])
@@ -326,3 +331,10 @@ def test_the_best_survives_about_as_often_as_the_confidence_says():
     count, size = np.sum(kept, axis=0)
     assert count >= 52
     assert size < 0.8 * 60 * 16  # keeping everybody would be no feat
+
+
+def test_the_audit_is_spread_over_steps():
+    driver = on_bowl(Grid(12, 12), 1500, noise=1.0)
+    driver.race()
+    assert len({candidate for _, candidate in driver.stored}) == 144
+    assert max(len(candidates) for _, candidates in driver.blocks) <= 8

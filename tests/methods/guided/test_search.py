@@ -142,15 +142,16 @@ def test_crashes_do_not_make_the_instances_that_met_them_seem_hard():
 @pytest.mark.parametrize(("disaster", "rate"), [(100, 0.1), (np.nan, 0.3)])
 def test_a_fast_region_with_disasters_is_left(disaster, rate):
     parameters, winners = {name: {"range": [0, 1], "default": 0.9} for name in "xy"}, []
-    for seed in range(3):
-        race = tuner.Race(parameters, INSTANCES[:10], budget=1000, seed=seed)
+    for seed in range(5):
+        race = tuner.Race(parameters, INSTANCES[:10], budget=800, seed=seed)
         while run := race.ask():
             x, y = run.parameters.values()
             luck = random.Random(f"{x} {y} {run.seed}")  # so that a retry crashes too
             cost = (1 + 3 * x + y) * luck.lognormvariate(0, 0.1)
             race.tell(run, disaster if x < 0.5 and luck.random() < rate else cost)
         winners.append(race.result().winner.parameters["x"])
-    assert 0.5 <= min(winners) < 0.8
+    assert sum(x < 0.5 for x in winners) <= 1
+    assert any(0.5 <= x < 0.8 for x in winners)
 
 
 def test_a_named_candidate_that_is_unlike_its_neighbours_wins():

@@ -50,3 +50,11 @@ def test_the_winner_of_a_continuous_space_has_runs_of_its_own():
             race.tell(run, (run.parameters["x"] - 0.3) ** 2 + rng.normal(0, 0.03))
         own_runs.append(race.result().winner.runs)
     assert np.median(own_runs) >= 4
+
+
+def test_an_audit_on_an_odd_instance_does_not_outweigh_all_others():
+    """On every tenth instance the slope is reversed, and steep."""
+    rng, slope = np.random.default_rng(0), np.linspace(0, 2, 200)
+    costs = 10 + np.where(np.arange(500)[:, None] % 10, slope, -4 * slope)
+    costs += rng.normal(0, 0.5, costs.shape)
+    assert max(winner(costs, 2000, seed) for seed in range(4)) < 40

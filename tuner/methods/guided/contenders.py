@@ -81,8 +81,8 @@ class Contenders:
         """The candidates that the leader has never beaten or tied, and the steps to meet it on.
 
         This audit needs no model. A smooth one cannot foresee a lone good candidate among bad
-        neighbours, and takes one good run of it for noise. Only steps that decide the mean count. The
-        latest come first, which are nearest in time and in effort.
+        neighbours, and takes one good run of it for noise. Only steps that decide the mean count.
+        The latest come first, which are nearest in time and in effort.
         """
         runs = self._runs
         leaders = runs.beside(self.candidates[self.leader], runs.cost)

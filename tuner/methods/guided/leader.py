@@ -16,9 +16,7 @@ def find_leader(
 ) -> tuple[int, Bools]:
     """Its column, and the columns that are tied with it."""
     finished = runs.column_sums(np.isfinite(runs.cost) & ~runs.capped) > 0
-    doubtful = np.zeros(len(barred), dtype=bool)
-    if setup.candidates.is_open:
-        doubtful = ~_is_proven(runs, tried, barred, setup)
+    doubtful = ~_is_proven(runs, tried, barred, setup)
     leader = int(np.lexsort((tried.means + tolls, doubtful, ~finished, barred))[0])
     leader = _unbeaten(runs, leader, finished & ~barred)
     leader = _best_of_whole_pass(runs, leader, finished & ~barred, barred, setup)
@@ -44,12 +42,13 @@ def _unbeaten(runs: RunTable, leader: int, may_win: Bools) -> int:
 def _is_proven(runs: RunTable, tried: Estimates, barred: Bools, setup: Setup) -> Bools:
     """Among hundreds of near equals, the one that seems best is mostly the one least known.
 
-    So a winner needs a fair share of runs of its own, and must clearly beat the baseline.
+    So a winner needs a fair share of runs of its own. One that a search has made up must also
+    clearly beat the baseline.
     """
     is_baseline = (runs.column_candidates == setup.baseline) & ~barred
     counts = runs.column_sums(runs.is_compared)
     is_proven = 3 * counts >= counts[~is_baseline & ~barred].max(initial=0)
-    for baseline in np.flatnonzero(is_baseline).tolist():
+    for baseline in np.flatnonzero(is_baseline & setup.candidates.is_open).tolist():
         is_proven &= tried.gaps_in_sd(baseline) < -ndtri(setup.confidence)
     return is_proven | is_baseline
 

@@ -22,9 +22,10 @@ ANCHORS = 100  # a fit is cubic in these and the features
 EXACT = 32  # of the anchors also have a weight for their own effect
 DRAWS = 256
 ALIKE = 0.2  # of the usual variance of scores on a step
+CROWD = 3  # times the usual runs of a step
 FIRST_JOINT, FIRST_OWN, FIRST_NOISE = 0.1, 0.01, 0.6  # variances, until the runs have told
 LISTED_OWN = 1.0  # a candidate that the user named may be unlike all its neighbours
-REACH = 0.3  # sets how far interactions reach: random points have a correlation of about 0.6
+REACH = 0.15  # sets how far interactions reach: random points have a correlation of about 0.8
 NOISE_RUNS = 15  # that it takes to half believe them: a steady candidate may just have been lucky
 
 
@@ -167,11 +168,17 @@ class Fit:
 
 
 def _telling(runs: RunTable, scores: Floats) -> Floats:
-    """A weight for each run. A step on which all scores are alike is no proof that they are."""
+    """A weight for each run. A step on which all scores are alike is no proof that they are.
+
+    And a step with far more runs than others is still only one instance.
+    """
+    sizes = np.bincount(runs.rows)
     squares = runs.row_sums(runs.contrasts(scores, np.ones(len(runs))) ** 2)
-    variances = squares / np.maximum(np.bincount(runs.rows) - 1, 1)
-    usual = np.median(variances[variances > 0]) if variances.any() else 1.0
-    return np.clip(variances / (ALIKE * usual), 0.02, 1)[runs.rows]
+    variances = squares / np.maximum(sizes - 1, 1)
+    if not (is_varied := variances > 0).any():
+        return np.ones(len(runs))
+    weights = np.clip(variances / (ALIKE * np.median(variances[is_varied])), 0.02, 1)
+    return (weights * np.minimum(CROWD * np.median(sizes[is_varied]) / sizes, 1))[runs.rows]
 
 
 def _anchors(features: Floats, counts: Floats, scores: Floats) -> Ints:

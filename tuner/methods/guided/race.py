@@ -53,7 +53,9 @@ class GuidedRace(Method):
         self.stop_reason = None if runs_left > 0 else "budget"
         if self.stop_reason or self._is_far_ahead():
             return None
-        if self._listed and not self._schedule.is_new and (block := self._enter_listed()):
+        if self._listed and not self._schedule.is_new:
+            self._enter_listed()
+        if block := self._schedule.planned_block(self._excluded, runs_left):
             return block
         if self._may_be_over and not self._everyone.is_open:
             if self._schedule.pending_runs:
@@ -121,11 +123,11 @@ class GuidedRace(Method):
         most = MOST_PENDING * (self._setup.runs or np.inf)
         return self._schedule.pending_runs >= max(most, ALWAYS_PENDING)
 
-    def _enter_listed(self) -> Block | None:
+    def _enter_listed(self) -> None:
         """The model would pass over a candidate that it thinks little of."""
         listed, self._listed = np.setdiff1d(self._listed, self._excluded), ()
         leader = self.standing().survivors[:1]
-        return self._schedule.entering_block(listed.astype(np.int64), leader, self._runs_left)
+        self._schedule.plan_entering(listed.astype(np.int64), leader)
 
     def _audit_if_due(self) -> Block | None:
         is_due, self._is_audit_due = self._is_audit_due, False
@@ -134,7 +136,8 @@ class GuidedRace(Method):
     def _audit(self, contenders: Contenders | None) -> Block | None:
         if contenders is None:
             return None
-        return self._schedule.joining_block(*contenders.unmatched(self._allowed()), self._runs_left)
+        self._schedule.plan_joining(*contenders.unmatched(self._allowed()))
+        return self._schedule.planned_block(self._excluded, self._runs_left)
 
     def _final_belief(self, runs: RunTable) -> Belief:
         if self._final is None or self._final[0] != runs:

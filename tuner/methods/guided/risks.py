@@ -13,9 +13,9 @@ from tuner.methods.guided.estimates import Estimates
 from tuner.stats.arrays import Bools, Floats, Ints
 
 DRAWS = 128
-SPLIT_ODDS = 0.3  # of any split against none, before the events
+SPLIT_ODDS = 3  # of any split against none, before the events
 THRESHOLDS = 12  # on a range, or a long list of numbers
-SHAPE = 0.5  # of a rate's gamma prior: it may well be near zero, or several times the usual
+SHAPE = 0.2  # of a rate's gamma prior: it may well be near zero, or several times the usual
 
 
 class Risks:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tuner.methods.guided.allocation import Allocation
 from tuner.methods.guided.capping import Capping
-from tuner.methods.guided.sampling import Pool
+from tuner.methods.guided.sampling import BLOCK_SIZES, Pool
 from tuner.methods.protocol import Block, Setup, no_candidates
 from tuner.runs import RunTable
 from tuner.stats.arrays import Floats, Ints
@@ -31,6 +31,7 @@ class Schedule:
         self._steps = setup.steps and setup.steps + setup.steps_again
         self._first_open = 0  # earlier steps take no more runs
         self._capping = Capping(setup.cap_limit_s) if setup.cap_limit_s else None
+        self._planned: deque[tuple[int, Ints]] = deque()
         self._on_trial: set[int] = set()  # steps whose trial run is pending
         self._after_trial: deque[int] = deque()  # those that wait for the rest of their block
 
@@ -68,21 +69,34 @@ class Schedule:
             drawn = pool.draw(size, excluded)
         return self._block(step, drawn) if len(drawn) else None
 
-    def joining_block(self, candidates: Ints, steps: Ints, runs_left: int) -> Block | None:
-        """The candidates, on the first of the steps that any of them has not run on."""
-        if 0 < len(candidates) <= runs_left:
-            for step in steps[steps >= self._first_open].tolist():
-                if len(joining := np.setdiff1d(candidates, self._asked.get(step, []))):
-                    return self._block(step, joining)
-        return None
+    def plan_joining(self, candidates: Ints, steps: Ints) -> None:
+        """Each candidate is to run on one of these steps, if there is one that it lacks.
 
-    def entering_block(self, candidates: Ints, rivals: Ints, runs_left: int) -> Block | None:
+        They are spread over the steps, since on one instance similar candidates err alike.
+        """
+        free = steps[steps >= self._first_open].tolist()
+        size = max(BLOCK_SIZES[1], len(candidates) // max(len(free), 1) + 1)
+        for step in free:
+            if not len(candidates):
+                break
+            joining = np.setdiff1d(candidates, self._asked.get(step, []))[:size]
+            candidates = np.setdiff1d(candidates, joining)
+            self._planned.append((step, joining))
+
+    def plan_entering(self, candidates: Ints, rivals: Ints) -> None:
         """Those that were never asked, on the latest step, or with the rivals on a fresh one."""
         new = np.setdiff1d(candidates, np.concatenate(list(self._asked.values())))
         step = max(self._fresh - 1, self._first_open)
-        if step not in self._asked and len(new):
-            new = np.union1d(new, rivals)
-        return None if step == self._steps else self.joining_block(new, np.array([step]), runs_left)
+        if len(new) and step != self._steps:
+            self._planned.append((step, new if step in self._asked else np.union1d(new, rivals)))
+
+    def planned_block(self, excluded: Ints, runs_left: int) -> Block | None:
+        while self._planned:
+            step, candidates = self._planned.popleft()
+            barred = np.append(self._asked.get(step, no_candidates()), excluded)
+            if len(candidates := np.setdiff1d(candidates, barred)[:runs_left]):
+                return self._block(step, candidates)
+        return None
 
     def raising_block(self, runs: RunTable, candidates: Ints) -> Block | None:
         """Run one of these candidates' capped runs again, with a higher cap."""
