@@ -32,11 +32,13 @@ THREADS = "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolE
 WARM_THREADS = THREADS + "pool.submit(int).result()"
 POOL = "import multiprocessing\npool = multiprocessing.get_context('fork').Pool(1)"
 EXECUTOR = "from concurrent.futures import ProcessPoolExecutor\npool = ProcessPoolExecutor(1)"
+STRICT = "import warnings\nwarnings.simplefilter('error')"
 UNNEEDED = {
     "plain": "",
     "unused threads": THREADS,
     "blas": "import numpy\nnumpy.ones((300, 300)) @ numpy.ones((300, 300))",
     "idle threads": WARM_THREADS,
+    "idle threads, and warnings as errors": f"{WARM_THREADS}\n{STRICT}",
     "idle pool": POOL,
     "idle executor": f"{EXECUTOR}\npool.submit(int).result()",
     "event loop": "import asyncio\nloop = asyncio.new_event_loop()",

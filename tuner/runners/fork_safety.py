@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
+lazy import psutil
+
+from tuner.runners.process_tree import fork
 from tuner.runners.processes import HAS_PROC, descendants, is_computing, read_proc, threads
 
 Safety = Literal["safe", "unknown", "unsafe"]
@@ -90,7 +93,7 @@ def _python_threads() -> list[Any]:
 def _has_native_threads() -> bool:
     if _native_threads():
         # Libraries that are made for forking, such as OpenBLAS, end their threads before one.
-        if not (pid := os.fork()):
+        if not (pid := fork()):
             os._exit(0)
         with suppress(ChildProcessError):
             os.waitpid(pid, 0)
@@ -103,8 +106,6 @@ def _has_native_threads() -> bool:
 def _native_threads() -> int:
     known = {os.getpid(), *(thread.native_id for thread in _python_threads())}
     if not HAS_PROC:
-        import psutil
-
         return psutil.Process().num_threads() - len(known)
     names = (read_proc(f"/proc/self/task/{t}/comm") for t in set(threads(os.getpid())) - known)
     return sum(name.strip() not in (b"", _HARMLESS_THREAD) for name in names)

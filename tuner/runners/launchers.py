@@ -7,13 +7,15 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any, NoReturn, Protocol
+lazy import shutil  # these two slow a supervisor's start, and each of its forks
+lazy import tempfile
 
 from tuner.runners import function
 from tuner.runners.cpu_time import CpuTime
 from tuner.runners.events import CHANGED_SIGNALS, Events
 from tuner.runners.messages import SCRATCH, Order, Request, RunSettings
 from tuner.runners.monitor import FinishedRun, RunMonitor
-from tuner.runners.process_tree import has_children
+from tuner.runners.process_tree import fork, has_children
 from tuner.runners.task_clock import TaskClock
 
 
@@ -112,7 +114,7 @@ def _arguments(order: Order) -> tuple[Any, ...]:
 
 def fork_group(work: Callable[[], None]) -> int:
     """A child that leads a process group of its own. It fails if `work` does not end it."""
-    if not (pid := os.fork()):
+    if not (pid := fork()):
         _work_and_exit(work)
     with suppress(OSError):  # both set the group, so that it exists whoever is first
         os.setpgid(pid, pid)
@@ -130,9 +132,6 @@ def _work_and_exit(work: Callable[[], None]) -> NoReturn:
 def with_scratch(request: Request, cleanup: ExitStack) -> Request:
     if not request.needs_scratch:
         return request
-    import shutil  # these two slow a supervisor's start, and each of its forks
-    import tempfile
-
     folder = tempfile.mkdtemp(prefix="tune-")
     cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
     for name, text in request.files.items():

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -19,6 +20,12 @@ def adopt_orphans() -> None:
     """Orphans become our children, even after setsid, so that we can count and kill them."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def fork() -> int:
+    """Without Python's warning about threads, which a solver may have turned into an error."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return os.fork()
 
 
 def has_children() -> bool:

@@ -10,6 +10,8 @@ import struct
 import sys
 import time
 
+from tuner.runners.process_tree import fork
+
 _PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "loongarch64": 241}
 _SOFTWARE, _TASK_CLOCK, _CLOSE_ON_EXEC = 1, 1, 8
 # Users may only open counters that exclude the kernel, but this one includes its time anyway.
@@ -65,7 +67,7 @@ def _has_filter() -> bool:
 
 def _opens_in_a_fork() -> bool:
     """A filter on system calls, such as a systemd service's, may kill whoever tries."""
-    if not (pid := os.fork()):
+    if not (pid := fork()):
         try:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             os._exit(_open() < 0)
