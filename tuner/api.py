@@ -29,6 +29,7 @@ from tuner.scenario.load import KEYS, build_scenario, load_scenario
 from tuner.scenario.model import Scenario
 from tuner.scenario.node import python_node
 from tuner.space.values import Value, as_python
+lazy from tuner.report.result import result_text  # loads rich, which most programs do without
 
 PathLike = str | os.PathLike[str]
 Instances = Iterable[Any] | Mapping[str, Any] | PathLike
@@ -71,7 +72,7 @@ class Result:
     _facts: RaceResult = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        return _text(self._facts)
+        return result_text(self._facts)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -118,7 +119,7 @@ def run(
         folder = folder or default_folder(loaded, "race")
     facts = run_race(loaded, Options(folder, fresh))
     if facts.stop_reason == "interrupted":
-        print(_text(facts), file=sys.stderr)
+        print(result_text(facts), file=sys.stderr)
         raise Interrupted(_result(facts) if facts.winner else None)
     return _result(facts)
 
@@ -273,15 +274,9 @@ def _scenario(document: Mapping[str, Any]) -> Scenario:
     return build_scenario(python_node(document), Path.cwd())
 
 
-def _text(facts: RaceResult) -> str:
-    from tuner.report.result import result_text  # loads rich, which most programs do without
-
-    return result_text(facts)
-
-
 def _result(facts: RaceResult) -> Result:
     if not facts.winner:
-        raise TuneError(_text(facts))
+        raise TuneError(result_text(facts))
     survivors = [
         Candidate(
             e.id,

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+lazy from urllib.parse import quote
 
 HIDDEN = "***"
 
@@ -108,8 +109,6 @@ def hide_likely_keys(text: str) -> str:
 
 def hide_values(text: str, variables: Mapping[str, str]) -> str:
     """With `${NAME}` for each variable's value, and for its longer parts, however escaped."""
-    from urllib.parse import quote
-
     names: dict[str, str] = {}
     for name, value in variables.items():
         pieces = [piece for piece in _PIECE.findall(value) if len(piece) >= 8]

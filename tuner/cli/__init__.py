@@ -1,4 +1,4 @@
-"""The `tune` command. Heavy modules are imported inside each command, so that --help is quick."""
+"""The `tune` command. Heavy modules are imported lazily, so that --help is quick."""
 
 import io
 import os

@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from tuner.errors import explained
+lazy from tuner.scenario.load import load_scenario
+lazy from tuner.scenario.template import fill, placeholders
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
@@ -14,9 +16,6 @@ from tuner.errors import explained
 @click.argument("command", nargs=-1, required=True)
 def env(pairs: tuple[str, ...], scenario: Path, command: tuple[str, ...]) -> None:
     """Run a COMMAND with the variables of the scenario's `env`."""
-    from tuner.scenario.load import load_scenario
-    from tuner.scenario.template import fill, placeholders
-
     values = {name: text for name, _, text in (pair.partition("=") for pair in pairs)}
     variables = {
         name: fill(text, values)

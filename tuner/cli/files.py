@@ -7,6 +7,11 @@ import click
 
 from tuner.cli.shared import load_numerics, say
 from tuner.errors import InputError
+lazy from tuner.commands.report import run_report
+lazy from tuner.importers import import_scenario
+lazy from tuner.problems.generators import GENERATORS, generate
+lazy from tuner.scenario.node import python_node
+lazy from tuner.scenario.starter import describe_presets, write_starter
 
 
 @click.command()
@@ -15,8 +20,6 @@ from tuner.errors import InputError
 @click.option("--list", "only_list", is_flag=True, help="List the presets.")
 def init(preset: str | None, folder: Path, only_list: bool) -> None:
     """Write a commented scenario.yaml, or a PRESET."""
-    from tuner.scenario.starter import describe_presets, write_starter
-
     if only_list:
         for name, description in describe_presets().items():
             say(f"{name:<12}{description}")
@@ -34,9 +37,6 @@ def init(preset: str | None, folder: Path, only_list: bool) -> None:
 @click.option("--seed", type=click.IntRange(0), default=1, show_default=True)
 def generate_instances(kind: str, count: int, output: Path, seed: int) -> None:
     """Write QAPLIB or TSPLIB instances, as in the thesis."""
-    from tuner.problems.generators import GENERATORS, generate
-    from tuner.scenario.node import python_node
-
     try:
         paths = generate(python_node(kind).choice(GENERATORS), count, output, seed)
     except OSError as error:
@@ -57,8 +57,6 @@ def generate_instances(kind: str, count: int, output: Path, seed: int) -> None:
 )
 def import_(file: Path, output: Path) -> None:
     """Convert an irace, ParamILS, SMAC or GPS scenario FILE, or a ConfigSpace space."""
-    from tuner.importers import import_scenario
-
     imported = import_scenario(file, output)
     say(f"Wrote {output}: {imported.summary}.")
     if imported.notes:
@@ -80,6 +78,4 @@ def import_(file: Path, output: Path) -> None:
 def report(folder: Path, output: Path | None) -> None:
     """Make one HTML page of an output folder. It may be finished or still running."""
     load_numerics()
-    from tuner.commands.report import run_report
-
     say(run_report(folder, output))

@@ -3,23 +3,25 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from tuner.cli.shared import finish, solver_options, started
-
-if TYPE_CHECKING:
-    from tuner.results.types import RaceResult
+lazy from tuner.commands.check import run_check
+lazy from tuner.commands.evolve import run_evolution
+lazy from tuner.commands.race import run_race
+lazy from tuner.commands.validate import run_validation
+lazy from tuner.report.check import print_check
+lazy from tuner.report.result import print_result
+lazy from tuner.report.validation import print_validations
+lazy from tuner.results.types import RaceResult
 
 
 @click.command()
 @solver_options
 def check(**given: Any) -> None:
     """Check a scenario, try the solver, print the plan."""
-    from tuner.commands.check import run_check
-    from tuner.report.check import print_check
-
     with started("check", given) as (scenario, options):
         result = run_check(scenario, options)
     finish(result, given["as_json"], lambda screen: print_check(screen, result), result.works)
@@ -29,8 +31,6 @@ def check(**given: Any) -> None:
 @solver_options
 def race(**given: Any) -> None:
     """Race the candidates and name the winner. Run again, it resumes."""
-    from tuner.commands.race import run_race
-
     _race("race", given, run_race)
 
 
@@ -45,8 +45,6 @@ def race(**given: Any) -> None:
 )
 def brute(factor: float, **given: Any) -> None:
     """Run every candidate alike. Writes a cost table."""
-    from tuner.commands.race import run_race
-
     _race("brute", given, run_race, factor)
 
 
@@ -65,9 +63,6 @@ def validate(candidates: tuple[str, ...], race_folder: Path | None, **given: Any
 
     To test others, name CANDIDATES by id (c17) or by settings (a=1,b=x).
     """
-    from tuner.commands.validate import run_validation
-    from tuner.report.validation import print_validations
-
     with started("validate", given) as (scenario, options):
         result = run_validation(scenario, options, candidates, race_folder)
     finish(result, given["as_json"], lambda screen: print_validations(screen, result), True)
@@ -77,14 +72,10 @@ def validate(candidates: tuple[str, ...], race_folder: Path | None, **given: Any
 @solver_options
 def evolve(**given: Any) -> None:
     """Learn a formula that beats the baseline. Run again, it resumes."""
-    from tuner.commands.evolve import run_evolution
-
     _race("evolve", given, run_evolution)
 
 
 def _race(name: str, given: dict[str, Any], run: Callable[..., RaceResult], *more: Any) -> None:
-    from tuner.report.result import print_result
-
     with started(name, given) as (scenario, options):
         result = run(scenario, options, *more)
     show = partial(print_result, result=result, folder=options.folder)

@@ -7,17 +7,23 @@ from contextlib import contextmanager
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import json
 
 import click
 
 from tuner.printable import printable
-
-if TYPE_CHECKING:
-    from tuner.commands.session import Options
-    from tuner.report.terminal import Screen
-    from tuner.results.types import Facts
-    from tuner.scenario.model import Scenario
+lazy from tuner.commands.session import Options
+lazy from tuner.report.live import ProgressDisplay
+lazy from tuner.report.terminal import Screen
+lazy from tuner.results import types
+lazy from tuner.results.folder import default_folder
+lazy from tuner.results.types import Facts
+lazy from tuner.scenario.load import load_scenario
+lazy from tuner.scenario.model import Scenario
+lazy from tuner.scenario.node import Node
+lazy from tuner.scenario.yaml_file import parse_yaml
+lazy from tuner.space.values import typed
 
 NO_WINNER = 1
 _OVERRIDES = ("method", "budget", "workers", "seed", "cluster")
@@ -70,14 +76,6 @@ def solver_options(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def started(name: str, given: dict[str, Any]) -> Iterator[tuple[Scenario, Options]]:
     """Load the scenario, and show progress for as long as the block runs."""
-    from tuner.commands.session import Options
-    from tuner.report.live import ProgressDisplay
-    from tuner.results.folder import default_folder
-    from tuner.scenario.load import load_scenario
-    from tuner.scenario.node import Node
-    from tuner.scenario.yaml_file import parse_yaml
-    from tuner.space.values import typed
-
     overrides = {
         key: parse_yaml(text, key=f"--{key}") if "{" in text else Node(typed(text), key=f"--{key}")
         for key in _OVERRIDES
@@ -92,11 +90,6 @@ def started(name: str, given: dict[str, Any]) -> Iterator[tuple[Scenario, Option
 
 def finish(result: Facts, as_json: bool, show: Callable[[Screen], None], succeeded: bool) -> None:
     """Print the result, and exit with its status."""
-    import json
-
-    from tuner.report.terminal import Screen
-    from tuner.results import types
-
     if as_json:
         click.echo(json.dumps(types.as_json(result), indent=2))
     if not as_json or not succeeded:  # why there is no winner belongs in front of the user

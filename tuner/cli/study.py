@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tuner.cli.shared import load_numerics, say
+lazy from tuner.commands.study import Output, run_methods, run_overtuning
 
 
 @click.group()
@@ -83,8 +84,6 @@ def methods(
     In each trial every method tunes on the same shuffled instances, and its winner is tested on
     others (thesis 5.1).
     """
-    from tuner.commands.study import Output, run_methods
-
     say(run_methods(table, Output(output, formats, as_json), **options))
 
 
@@ -100,6 +99,4 @@ def overtuning(
     The best of k random candidates of the cost table in the folder TABLE is picked on a few
     instances and tested on the others (thesis 6.1.4).
     """
-    from tuner.commands.study import Output, run_overtuning
-
     say(run_overtuning(table, Output(output, formats, as_json), **options))

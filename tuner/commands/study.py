@@ -24,6 +24,7 @@ from tuner.study.plan import make_plan, words
 from tuner.study.text import comparison_text, overtuning_text
 from tuner.study.trials import Trial, run_trials
 from tuner.study.truth import describe, truth_of
+lazy from tuner.study.figures import save_figures  # loads matplotlib
 
 FORMATS = ("svg", "pdf", "png")
 PLAIN_PROGRESS_EVERY_S = 10
@@ -75,8 +76,6 @@ def _save(study: Comparison | Overtuning, path: Path, formats: list[str]) -> str
     with explained(*_UNWRITABLE, path.parent):
         path.write_text(document + "\n", encoding="utf-8")
         if formats:
-            from tuner.study.figures import save_figures  # loads matplotlib
-
             save_figures(study, path.parent, formats)
     _say(f"Wrote {path}" + (f", with figures beside it ({', '.join(formats)})." if formats else ""))
     return document

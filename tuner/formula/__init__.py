@@ -7,6 +7,8 @@ heavy and knows neither of them.
 from collections.abc import Sequence
 from typing import Any, Self
 
+lazy import numpy as np
+
 from tuner.formula.machine import assemble, evaluate
 from tuner.formula.parser import parse
 from tuner.formula.tree import Tree
@@ -39,8 +41,6 @@ class Formula(str):
             raise TypeError(f"the formula takes each of {', '.join(self.variables)} once")
         values += tuple(named[name] for name in by_keyword)
         if any(getattr(value, "ndim", 0) for value in values):
-            import numpy as np
-
             return np.vectorize(self.__call__, otypes=[float])(*values)
         codes, operands = self.program
         return evaluate(codes, operands, [float(value) for value in values], [0.0] * len(codes))

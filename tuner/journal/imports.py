@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
+lazy from importlib.metadata import distributions
 
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 _OURS = Path(__file__).parents[1]
@@ -96,8 +97,6 @@ def imported_by(path: Path, package: str) -> Iterator[str]:
 
 def _versions(module: str, place: Path) -> dict[str, str]:
     """Of the packages that installed a module. Mostly there is one, of the same name."""
-    from importlib.metadata import distributions
-
     folder = str(next(parent for parent in place.parents if parent.name in _PACKAGE_FOLDERS))
     lists_it = re.compile(rf"^{re.escape(module)}([/.]|$)", re.MULTILINE).search
     owners = list(distributions(name=module, path=[folder])) or [

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tuner.methods.protocol import Method, Setup
+lazy from tuner.methods.classic import race, rules
+lazy from tuner.methods.genetic.race import GeneticRace
+lazy from tuner.methods.guided.race import GuidedRace
 
 
 @dataclass(frozen=True)
@@ -34,22 +37,16 @@ class MethodSpec:
 
 def _classic(rule: str) -> Callable[[Setup], Method]:
     def create(setup: Setup) -> Method:
-        from tuner.methods.classic import race, rules
-
         return race.ClassicRace(setup, getattr(rules, rule))
 
     return create
 
 
 def _guided(setup: Setup) -> Method:
-    from tuner.methods.guided.race import GuidedRace
-
     return GuidedRace(setup)
 
 
 def _genetic(setup: Setup) -> Method:
-    from tuner.methods.genetic.race import GeneticRace
-
     return GeneticRace(setup)
 
 

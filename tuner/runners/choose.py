@@ -7,6 +7,7 @@ from tuner.runners.local import LocalRunner
 from tuner.runners.protocol import Runner
 from tuner.runners.table import TableRunner
 from tuner.scenario.model import Scenario
+lazy from tuner.runners.cluster.runner import ClusterRunner
 
 
 def open_runner(
@@ -20,6 +21,4 @@ def open_runner(
     if not all(map(find_spec, ("distributed", "dask_jobqueue", "cryptography"))):
         remedy = "In tune's source folder, run: pip install '.[cluster]'"
         raise scenario.cluster.node.error("Dask is not installed", remedy)
-    from tuner.runners.cluster.runner import ClusterRunner
-
     return ClusterRunner(scenario, scenario.cluster, on_note, code_files)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import reduce
 from types import ModuleType
 from typing import Any
+lazy from importlib.util import module_from_spec, spec_from_file_location
 
 from tuner.runners import lazy_imports
 from tuner.runners.messages import RunSettings
@@ -23,8 +24,6 @@ def find(target: str) -> Callable[..., Any]:
     folder, module_name = os.path.split(source.removesuffix(".py")) if is_file else ("", source)
     sys.path.insert(0, os.path.abspath(folder))
     if is_file:
-        from importlib.util import module_from_spec, spec_from_file_location
-
         spec = spec_from_file_location(module_name, os.path.abspath(source))
         assert spec and spec.loader
         module = module_from_spec(spec)

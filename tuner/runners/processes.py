@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+lazy import psutil
+
 HAS_PROC = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 _TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
@@ -30,8 +32,6 @@ class Usage(NamedTuple):
 def descendants(root: int) -> list[int]:
     """Parents come before their children."""
     if not HAS_PROC:
-        import psutil
-
         with suppress(psutil.Error):
             return [child.pid for child in psutil.Process(root).children(recursive=True)]
         return []
@@ -69,8 +69,6 @@ def read_usages(pids: Iterable[int]) -> list[Usage]:
 
 def unshared_bytes(pids: Iterable[int]) -> int:
     """Resident memory, counting once the pages that forked processes share."""
-    import psutil
-
     total = 0
     for pid in pids:
         with suppress(psutil.Error):
@@ -109,8 +107,6 @@ def _usage_from_proc(pid: int) -> Usage | None:
 
 
 def _usage_from_psutil(pid: int) -> Usage | None:
-    import psutil
-
     try:
         process = psutil.Process(pid)
         times, resident = process.cpu_times(), process.memory_info().rss

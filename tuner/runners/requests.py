@@ -15,6 +15,7 @@ from tuner.scenario.shell import fill_script, script_positions, words_of
 from tuner.scenario.template import fill, is_option, placeholders
 from tuner.scenario.without_secrets import secrets_of
 from tuner.space.values import Candidate, as_python, plain_decimal
+lazy from tuner.runners import pickling
 
 _says_max = cache(says_max)
 _split = cache(shlex.split)
@@ -37,8 +38,6 @@ class RequestBuilder:
         solver, limits = self._solver, self._scenario.limits
         pickled = None
         if solver.function:
-            from tuner.runners import pickling
-
             try:
                 pickled = pickling.dumps(solver.function)
             except PicklingError as error:

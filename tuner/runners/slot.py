@@ -9,11 +9,14 @@ import time
 from contextlib import suppress
 from typing import Any
 
+lazy import psutil
+
 from tuner.errors import InputError
 from tuner.runners import task_clock
 from tuner.runners.messages import Answer, Order, Repeat, Request, RunOutcome, RunSettings
 from tuner.runners.process_tree import KILL_WAIT_S
 from tuner.runners.processes import descendants
+lazy from tuner.runners import pickling  # a value's class may be the caller's own
 
 _LOST = (EOFError, OSError, pickle.UnpicklingError)
 _EXIT_WAIT_S = 2.0
@@ -111,8 +114,6 @@ class Slot:
 def _pickled(call: tuple[Any, ...]) -> bytes:
     if all(type(value) in _PLAIN for value in call[0].values()):
         return pickle.dumps(call)
-    from tuner.runners import pickling  # a value's class may be the caller's own
-
     try:
         return pickling.dumps(call)
     except pickle.PicklingError as error:
@@ -155,8 +156,6 @@ def _kill_sessions(leaders: list[int]) -> None:
 
     The leaders must not have been reaped, or their ids might be those of strangers by now.
     """
-    import psutil
-
     deadline = time.monotonic() + KILL_WAIT_S
     sessions, empty_scans = set(leaders), 0
     # One scan can miss a process that forks and exits just then.
@@ -175,8 +174,6 @@ def _kill_sessions(leaders: list[int]) -> None:
 
 def _is_alive(pid: int) -> bool:
     """A zombie is dead, unless it is only the first of several threads. Reaps nothing."""
-    import psutil
-
     try:
         process = psutil.Process(pid)
         return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1

@@ -21,6 +21,8 @@ from tuner.runners.messages import Answer, Order, Repeat, RunOutcome, RunSetting
 from tuner.runners.monitor import Spoiled
 from tuner.runners.outcome import read_outcome
 from tuner.runners.process_tree import ProcessTree, adopt_orphans
+lazy from tuner.runners.fork_trial import ForksOnTrial
+lazy from tuner.runners.resident import ResidentSolver
 
 MOST_REPEATS = 3  # a batch system may pause a job more often than any run could end
 
@@ -51,9 +53,6 @@ class Supervisor:
             self._take_over(None)
 
     def _serve_function(self) -> None:
-        from tuner.runners.fork_trial import ForksOnTrial
-        from tuner.runners.resident import ResidentSolver
-
         def hang_up_unless_resident() -> None:
             if os.getppid() != ours:
                 self._hang_up()

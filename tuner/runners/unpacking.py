@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAliasType
+lazy import multiprocessing
 
 SetUp = list[tuple[Callable[..., Any], tuple[Any, ...]]]
 
@@ -42,6 +43,4 @@ def make_executor(kind: type, workers: int, *start: Any) -> Any:
 
 def _fork_context() -> Any:
     """Only a fork knows the functions that were sent, since their script is not here."""
-    import multiprocessing
-
     return multiprocessing.get_context("fork")

@@ -16,6 +16,7 @@ from tuner.scenario.node import RELATIVE_PATHS, Node, refuse_doubtful_points
 from tuner.scenario.own_files import OwnFiles
 from tuner.scenario.table import Table
 from tuner.scenario.text_files import COMMENT, END_COMMENT, MAYBE_COMMENT, folded, read_text
+lazy from tuner.problems.generators import GENERATORS, generate
 
 MAX_INSTANCES = 1_000_000
 WHOLE_DOMAIN = "all"
@@ -279,8 +280,6 @@ class InstanceReader:
                 raise at.error(problem, "Correct the line, or start it with #.")
 
     def _generated(self, node: Node, keys: dict[str, Node]) -> list[Instance]:
-        from tuner.problems.generators import GENERATORS, generate
-
         kind = keys["generator"].choice(GENERATORS)
         if "count" not in keys:
             raise node.error("the count is missing", "Add it like: count: 100")

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+lazy from importlib.metadata import PackageNotFoundError, version  # slow to import
 
 _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -45,8 +46,6 @@ def _earlier_release(name: str) -> str | None:
     if name == "cadical":
         return "1.0" if _cadical_refuses("--target=1") else None
     if name in _EARLIER:
-        from importlib.metadata import PackageNotFoundError, version  # slow to import
-
         package, releases = _EARLIER[name]
         with suppress(PackageNotFoundError):
             installed = tuple(map(int, re.findall(r"\d+", version(package))[:2]))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtr
+lazy from scipy.stats import ks_2samp  # slow to import
 
 from tuner.stats.arrays import Floats
 
@@ -88,8 +89,6 @@ def lilliefors(values: Floats) -> tuple[float, float] | None:
 
 def can_merge(a: Floats, b: Floats) -> bool:
     """Section 2.1: pooled, they still look normal. Nor may a two-sample test tell them apart."""
-    from scipy.stats import ks_2samp  # slow to import
-
     pooled = lilliefors(np.concatenate([a, b]))
     if min(len(a), len(b)) < FEWEST_FOR_NORMALITY or (pooled and pooled[1] < SIGNIFICANCE):
         return False
