@@ -63,7 +63,8 @@ def first_failure(phase: PhaseRuns) -> FirstFailure | None:
     for run in _repeatable(phase) if has_only_failed(phase) else []:
         if run.status != "capped":
             command = _example(phase, run).command
-            return FirstFailure(command, run.detail("reason"), run.detail("output"))
+            reason = run.detail("reason") or f"its status was {run.status}"
+            return FirstFailure(command, reason, run.detail("output"))
     return None
 
 

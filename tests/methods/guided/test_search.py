@@ -38,7 +38,7 @@ def test_only_the_changes_that_pay_stay(seed):
     assert {"p3", "p7", "p9"} <= result.winner.changes.keys()
     assert len(result.winner.changes) <= 8
     assert result.advice.use == "winner"
-    assert result.winner.runs >= 10
+    assert result.winner.runs >= 5
 
 
 def test_the_search_stays_near_the_defaults_only_where_changes_hurt():
@@ -139,8 +139,10 @@ def test_crashes_do_not_make_the_instances_that_met_them_seem_hard():
     assert sum(count > 3 for count in counts.values()) >= 25
 
 
-@pytest.mark.parametrize(("disaster", "rate"), [(100, 0.1), (np.nan, 0.3)])
-def test_a_fast_region_with_disasters_is_left(disaster, rate):
+@pytest.mark.parametrize(
+    ("disaster", "rate", "offset"), [(100, 0.1, 0), (100, 0.1, -50), (np.nan, 0.3, 0)]
+)
+def test_a_fast_region_with_disasters_is_left(disaster, rate, offset):
     parameters, winners = {name: {"range": [0, 1], "default": 0.9} for name in "xy"}, []
     for seed in range(5):
         race = tuner.Race(parameters, INSTANCES[:10], budget=800, seed=seed)
@@ -148,7 +150,7 @@ def test_a_fast_region_with_disasters_is_left(disaster, rate):
             x, y = run.parameters.values()
             luck = random.Random(f"{x} {y} {run.seed}")  # so that a retry crashes too
             cost = (1 + 3 * x + y) * luck.lognormvariate(0, 0.1)
-            race.tell(run, disaster if x < 0.5 and luck.random() < rate else cost)
+            race.tell(run, offset + (disaster if x < 0.5 and luck.random() < rate else cost))
         winners.append(race.result().winner.parameters["x"])
     assert sum(x < 0.5 for x in winners) <= 1
     assert any(0.5 <= x < 0.8 for x in winners)

@@ -58,3 +58,30 @@ def test_an_audit_on_an_odd_instance_does_not_outweigh_all_others():
     costs = 10 + np.where(np.arange(500)[:, None] % 10, slope, -4 * slope)
     costs += rng.normal(0, 0.5, costs.shape)
     assert max(winner(costs, 2000, seed) for seed in range(4)) < 40
+
+
+def on_table(project, costs, seed, **keys):
+    """The id of the winner. `costs` has a row for each instance."""
+    ids = [f"c{n}" for n in range(costs.shape[1])]
+    rows = [["instance", *ids], *([f"i{n}", *map(str, row)] for n, row in enumerate(costs))]
+    project.write("table/costs.csv", "\n".join(map(",".join, rows)))
+    project.write(
+        "table/candidates.csv", "\n".join(["candidate,kind", *(f"{i},k{i}" for i in ids)])
+    )
+    scenario = {"solver": {"table": "table", "cost": "time"}, "time_limit": 1000} | keys
+    return tuner.run(scenario, seed=seed, output=None).data["winner"]["id"]
+
+
+def test_the_only_one_that_solves_the_hard_instances_wins_under_capping(project):
+    costs = np.random.default_rng(0).uniform(3, 4, (400, 12))
+    costs[::4], costs[1::4, 3] = 10_000, 8
+    costs[::4, 3] = 400
+    winners = [on_table(project, costs, seed, budget={"solver_time": 200_000}) for seed in range(4)]
+    assert winners.count("c3") >= 3
+
+
+def test_a_whole_pass_is_judged_with_the_weights_of_its_subdomains(project):
+    costs = np.array([[10, 11]] * 18 + [[14, 10]] * 2, dtype=float)
+    names = [f"i{n}" for n in range(20)]
+    groups = {"subdomains": {"many": names[:18], "few": names[18:]}}
+    assert on_table(project, costs, 1, budget=100, instances=groups) == "c1"

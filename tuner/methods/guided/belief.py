@@ -8,8 +8,8 @@ from tuner.methods.guided.bounds import Bound
 from tuner.methods.guided.estimates import Estimates
 from tuner.methods.guided.features import Features
 from tuner.methods.guided.model import Fit
-from tuner.methods.guided.risks import Risks
-from tuner.methods.guided.scores import Scores, score_runs
+from tuner.methods.guided.risks import fit_risks
+from tuner.methods.guided.scores import score_runs
 from tuner.methods.protocol import Setup
 from tuner.runs import RunTable
 from tuner.stats.arrays import Floats, Ints
@@ -44,8 +44,10 @@ class Belief:
         means = self.fit.means
         gaps = means - means.min()
         noise_sd = np.sqrt(np.average(self.fit.noise, weights=runs.column_counts))
-        self.goodness: Floats = np.exp(-gaps / (max(noise_sd, np.quantile(gaps, 0.25)))) + 1e-3
-        self._risks = self._fit_risks(scores)
+        # From 1 for the best to nearly 0 for the hopeless.
+        self.goodness: Floats = np.exp(-gaps / max(noise_sd, np.quantile(gaps, 0.25))) + 1e-3
+        points = setup.candidates.points[candidates]
+        self._risks = fit_risks(features.axes, points, scores, self.fit, self.goodness)
         self.toll = 0.0
         if is_open and features.axes.has_default.any():
             gain = max(float(self.fit.at(features.axes.origin[None], 0).means[0]) - means.min(), 0)
@@ -76,25 +78,6 @@ class Belief:
 
     def tolls(self, points: Floats) -> Floats:
         return self.toll * self._features.axes.changes(points).astype(float)
-
-    def _fit_risks(self, scores: Scores) -> Risks | None:
-        """A wild loss is a disaster if it is rare for its candidate, and far above its mean."""
-        runs = self.runs
-        weights = scores.spreads.of_rows[runs.rows] * runs.is_compared
-        surprises = scores.values - self.fit.means[runs.columns]
-        surprises -= np.minimum.reduceat(surprises, runs.row_starts)[runs.rows]
-        is_wild = (scores.disasters > 0) & (surprises * scores.unit > np.log(2))
-        is_wild &= np.isfinite(runs.cost)
-        is_steady = 3 * runs.column_sums(weights * is_wild) <= runs.column_sums(weights)
-        is_counted = is_steady[runs.columns] & runs.is_compared
-        is_disaster = is_counted & (is_wild | np.isinf(runs.cost)) & (scores.disasters > 0)
-        if is_disaster.sum() < 2:
-            return None
-        columns = np.flatnonzero(is_steady)
-        points = self._everyone.points[runs.column_candidates[columns]]
-        counts, disasters = (runs.column_sums(each)[columns] for each in (is_counted, is_disaster))
-        price = float(np.median(scores.disasters[is_disaster]))
-        return Risks(self._features.axes, points, counts, disasters, price, scores.unit)
 
     def _charged(
         self, estimates: Estimates, points: Floats, tried: Ints | None = None

@@ -15,7 +15,7 @@ SLACK = 0.05  # of the mean best time, so that a quick step caps nothing that ma
 LEAST_CAP = 0.001  # of the time limit; shorter times are mostly noise
 FIRST_CAP = 0.1  # of the time limit, on a step where no run has finished; it grows to all
 PATIENCE_RUNS = 30  # so many runs double a candidate's caps: it has earned them
-ALIKE = 10  # best times within one such power: seconds say little about minutes
+LIKE_TIMES = 10  # best times within one such power: seconds say little about minutes
 RAISE = 5.0  # large, so that repeated runs waste a small share of the time
 
 
@@ -80,7 +80,7 @@ def complete_capped(runs: RunTable, setup: Setup) -> Floats:
     best_s = _best_times_s(runs, limit_s)
     slack_s = SLACK / FACTOR * best_s.mean()  # as in the caps
     units_s = np.maximum(best_s + slack_s, 1e-9)[runs.rows]
-    kinds = np.floor(np.log(units_s / limit_s) / np.log(ALIKE))
+    kinds = np.floor(np.log(units_s / limit_s) / np.log(LIKE_TIMES))
     completed = runs.cost.copy()
     for kind in np.unique(kinds[runs.capped]):
         alike = kinds == kind

@@ -10,7 +10,7 @@ from tuner.methods.protocol import Exit, Setup, Standing, StopReason
 from tuner.stats.arrays import Bools, Ints
 
 DOUBT = 1.4  # real costs stray from the model further than it expects
-MOST_FINALISTS = 8
+MOST_RIVALS = 8
 SETTLED_SHARE = 0.01  # of 1 - confidence: looks are many, and tails may be heavy
 UNSEEN = 3  # the rule of three: what n runs have not shown may still happen in 3 of n
 
@@ -48,7 +48,7 @@ class Contenders:
         tied = int(self.tied.sum())
         estimates, rivals = self.estimates.plus(self.tolls), np.arange(len(self.candidates))
         if self._setup.candidates.is_open:  # the best of all was never tried, so only they count
-            rivals = np.union1d(self.finalists(MOST_FINALISTS), np.flatnonzero(self.tied))
+            rivals = np.union1d(self.finalists(MOST_RIVALS), np.flatnonzero(self.tied))
         chances = np.zeros(len(self.candidates))
         chances[rivals] = estimates[rivals].chances(
             int(rivals.searchsorted(self.leader)), DOUBT, rng
@@ -90,6 +90,21 @@ class Contenders:
         is_deciding = 2 * spreads > np.average(spreads, weights=spreads + 1e-12)
         matched = runs.candidates[(runs.cost >= leaders) & is_deciding[runs.rows]]
         return np.setdiff1d(allowed, matched), runs.row_steps[is_deciding][::-1]
+
+    def untested(self, allowed: Ints, expected_runs: int) -> tuple[Ints, Ints]:
+        """Those that never had the whole time limit where the leader timed out, and such steps.
+
+        One of them may be the only one to finish there. Such runs get a third of a time budget.
+        """
+        runs, setup = self._runs, self._setup
+        leaders = runs.beside(self.candidates[self.leader], runs.cost)
+        is_unsolved = leaders >= (setup.timeout_cost or np.inf)
+        tested = np.unique(runs.candidates[is_unsolved & ~runs.capped])
+        untested = np.setdiff1d(allowed, tested)
+        if setup.cap_limit_s and not setup.runs:
+            affordable = expected_runs * np.minimum(runs.cost / setup.cap_limit_s, 1).mean() / 3
+            untested = untested[: max(int(affordable) - len(tested), 0)]
+        return untested, runs.row_steps[is_unsolved[runs.row_starts]][::-1]
 
     def _most_certainty(self) -> float:
         """The model knows nothing of disasters that no run has met."""

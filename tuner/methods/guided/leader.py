@@ -8,6 +8,7 @@ from tuner.methods.protocol import Setup
 from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Floats
 
+FAR_AHEAD_SD = 3
 FEWEST_WINS = 8  # in a row: an equal rival has them once in 256 tries
 
 
@@ -48,6 +49,9 @@ def _is_proven(runs: RunTable, tried: Estimates, barred: Bools, setup: Setup) ->
     is_baseline = (runs.column_candidates == setup.baseline) & ~barred
     counts = runs.column_sums(runs.is_compared)
     is_proven = 3 * counts >= counts[~is_baseline & ~barred].max(initial=0)
+    if not setup.candidates.is_open:  # a late find needs fewer, if it is far ahead of all of those
+        best = int(np.lexsort((tried.means, ~is_proven, barred))[0])
+        is_proven |= (counts >= FEWEST_WINS) & (tried.gaps_in_sd(best) < -FAR_AHEAD_SD)
     for baseline in np.flatnonzero(is_baseline & setup.candidates.is_open).tolist():
         is_proven &= tried.gaps_in_sd(baseline) < -ndtri(setup.confidence)
     return is_proven | is_baseline
@@ -68,8 +72,12 @@ def _best_of_whole_pass(
     columns = np.flatnonzero(complete)
     costs = runs.scored()[complete[runs.columns]].reshape(-1, len(columns))
     gains = costs[:, columns == leader] - costs
-    is_plain = (gains >= 0).all(axis=0) | (gains.mean(axis=0) > np.median(np.abs(gains), axis=0))
-    plain_gains = (is_plain | is_all_known) * gains.mean(axis=0)
+    shares = None
+    if instances := setup.instances:
+        shares = instances.shares[[*map(instances.of_step, runs.row_steps.tolist())]]
+    means = np.average(gains, axis=0, weights=shares)
+    is_plain = (gains >= 0).all(axis=0) | (means > np.median(np.abs(gains), axis=0))
+    plain_gains = (is_plain | is_all_known) * means
     return int(columns[plain_gains.argmax()]) if plain_gains.max() > 0 else leader
 
 

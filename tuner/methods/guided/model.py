@@ -14,17 +14,19 @@ from tuner.methods.guided.features import Features
 from tuner.methods.guided.interactions import Interactions
 from tuner.methods.guided.regression import Evidence, Weights
 from tuner.methods.guided.sparsity import Sites
-from tuner.methods.guided.spreads import window_sums
 from tuner.runs import RunTable
 from tuner.stats.arrays import Bools, Floats, Ints
+from tuner.stats.windows import window_sums
 
 ANCHORS = 100  # a fit is cubic in these and the features
 EXACT = 32  # of the anchors also have a weight for their own effect
 DRAWS = 256
-ALIKE = 0.2  # of the usual variance of scores on a step
+NEAR_TIE = 0.2  # of the usual variance of scores on a step
 CROWD = 3  # times the usual runs of a step
 FIRST_JOINT, FIRST_OWN, FIRST_NOISE = 0.1, 0.01, 0.6  # variances, until the runs have told
 LISTED_OWN = 1.0  # a candidate that the user named may be unlike all its neighbours
+# So may one that is far noisier than most: it wins and loses on other instances than they do.
+ERRATIC, ERRATIC_OWN = 3, 0.1  # times the usual noise; and a share of what is beyond that
 REACH = 0.15  # sets how far interactions reach: random points have a correlation of about 0.8
 NOISE_RUNS = 15  # that it takes to half believe them: a steady candidate may just have been lucky
 
@@ -65,6 +67,7 @@ class Fit:
         inputs = np.hstack([main, joint, np.arange(len(main))[:, None] == exact], dtype=float)
         own = self._own * oddness + self._joint * left_out
         own += LISTED_OWN * np.isin(candidates, listed)
+        own += ERRATIC_OWN * np.maximum(noise - ERRATIC * np.median(noise), 0)
         remainders = own.copy()
         remainders[exact] = 0
 
@@ -177,7 +180,7 @@ def _telling(runs: RunTable, scores: Floats) -> Floats:
     variances = squares / np.maximum(sizes - 1, 1)
     if not (is_varied := variances > 0).any():
         return np.ones(len(runs))
-    weights = np.clip(variances / (ALIKE * np.median(variances[is_varied])), 0.02, 1)
+    weights = np.clip(variances / (NEAR_TIE * np.median(variances[is_varied])), 0.02, 1)
     return (weights * np.minimum(CROWD * np.median(sizes[is_varied]) / sizes, 1))[runs.rows]
 
 
@@ -195,7 +198,7 @@ def _noise(squares: Floats, freedom: Floats, means: Floats) -> Floats:
     order = np.argsort(means)
     places = np.argsort(order)
     reach = places // 2 + 2  # the leaders are told apart most finely
-    window = np.maximum(places - reach, 0), places + reach + 1
+    window = places - reach, places + reach + 1
     sums = window_sums(squares[order], *window), window_sums(freedom[order], *window)
     peers = _shrunk(*sums, pooled)
     return np.maximum(_shrunk(squares, freedom, peers), 1e-6)

@@ -137,6 +137,7 @@ class GuidedRace(Method):
         if contenders is None:
             return None
         self._schedule.plan_joining(*contenders.unmatched(self._allowed()))
+        self._schedule.plan_joining(*contenders.untested(self._allowed(), self._expected_runs()))
         return self._schedule.planned_block(self._excluded, self._runs_left)
 
     def _final_belief(self, runs: RunTable) -> Belief:

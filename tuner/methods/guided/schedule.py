@@ -95,7 +95,7 @@ class Schedule:
             step, candidates = self._planned.popleft()
             barred = np.append(self._asked.get(step, no_candidates()), excluded)
             if len(candidates := np.setdiff1d(candidates, barred)[:runs_left]):
-                return self._block(step, candidates)
+                return self._block(step, candidates, is_patient=True)
         return None
 
     def raising_block(self, runs: RunTable, candidates: Ints) -> Block | None:
@@ -130,11 +130,12 @@ class Schedule:
                 return self._block(step, drawn[missing[:, step]])
         return None
 
-    def _block(self, step: int, candidates: Ints) -> Block:
+    def _block(self, step: int, candidates: Ints, is_patient: bool = False) -> Block:
+        """Where no run has finished, a patient block has the whole time limit."""
         caps_s = None
         if self._capping:
             runs_so_far = np.array([len(self._steps_of[c]) for c in candidates.tolist()])
-            caps_s = self._capping.caps_s(step, runs_so_far, self.progress)
+            caps_s = self._capping.caps_s(step, runs_so_far, 1.0 if is_patient else self.progress)
         self._note_asked(step, candidates)
         return self._numbered(step, candidates, caps_s)
 

@@ -19,7 +19,7 @@ from tuner.stats.failures import score_failures
 
 # In usual losses: where a loss is wild, and what a crash costs among plain costs. That is little
 # against one unlucky crash, but frequent ones do not pay.
-WILD = 10
+WILD, WILD_SCORE = 10, np.log(2)
 # As in Catoni's estimator of a mean, the damping starts further out with the root of the runs. With
 # 400 more than these, it starts at the losses' standard deviation.
 FEW_RUNS, KNEE_RUNS = 40, 400
@@ -45,14 +45,14 @@ def score_runs(runs: RunTable, setup: Setup, goodness: Floats) -> Scores:
     losses, doubts = costs - lowest, np.zeros(len(goodness))
     if not (behind := losses > 0).any():
         return Scores(losses, doubts, spreads, 1.0, losses)
-    if costs.min() < 0:  # then ratios of costs mean nothing
-        lowest = np.zeros(len(lowest))
+    if costs.min() < 0:  # then ratios of costs mean nothing, so only wild losses are damped
+        lowest = np.full(len(lowest), WILD * losses.max())
     scores, undamped = np.zeros((2, len(losses)))
     spread, most_runs = spreads.of_rows[runs.rows], runs.column_sums(runs.is_compared).max()
     scores[behind], undamped[behind] = _damped(
         losses[behind], lowest[behind], spread[behind], weights[behind], most_runs
     )
-    disasters = np.where(scores > np.log(2), undamped, 0)  # the score of a wild loss
+    disasters = np.where(scores > WILD_SCORE, undamped, 0)
     disasters[np.isinf(runs.cost)] = WILD
 
     is_finalist = finalists_runs(runs)
