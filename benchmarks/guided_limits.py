@@ -67,11 +67,14 @@ def listed(_: int) -> str:
     return timed_race("20,000 candidates, 20,000 runs", grid_of(10, 10, 10, 10, 2), 20_000)
 
 
+def searched(runs: int) -> str:
+    space = Space([Parameter(f"p{axis}", range=Range(0, 1)) for axis in range(150)])
+    name = f"150 real parameters, {runs:,} runs"
+    return timed_race(name, CandidateSet(space, is_open=True), runs)
+
+
 def unlisted(_: int) -> str:
-    space = Space([Parameter(f"p{axis}", range=Range(0, 1)) for axis in range(100)])
-    return timed_race(
-        "100 real parameters, 100,000 runs", CandidateSet(space, is_open=True), 100_000
-    )
+    return f"{searched(2000)}\n{searched(100_000)}"
 
 
 def resume(_: int) -> str:

@@ -14,6 +14,7 @@ _WORDS = {"true": True, "false": False, "null": None}
 class Value(str):
     """Compares, hashes and prints as the text that the user typed."""
 
+    __slots__ = ("data",)  # a long search holds a million of these
     data: Any
 
     def __new__(cls, text: str, data: Any) -> Self:
