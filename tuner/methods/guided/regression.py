@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from tuner.runs import RunTable
 from tuner.stats.arrays import Floats
 
-ROWS_AT_ONCE = 4096
+ROWS_AT_ONCE = 1024
 
 
 class Evidence:
@@ -21,6 +21,7 @@ class Evidence:
     def __init__(self, runs: RunTable, inputs: Floats, scores: Floats, precisions: Floats) -> None:
         weighted = np.sqrt(runs.column_sums(precisions))[:, None] * inputs
         self.information = weighted.T @ weighted
+        del weighted  # as large as the inputs
         shares = precisions / np.sqrt(runs.row_sums(precisions))[runs.rows]
         by_step = csr_array((shares, runs.columns, np.append(runs.row_starts, len(shares))))
         for start in range(0, len(runs.row_steps), ROWS_AT_ONCE):
