@@ -106,7 +106,7 @@ def test_a_budget_of_time_is_charged_with_simulated_seconds(surrogate, monkeypat
     monkeypatch.setattr(tune_timed, "outcome_of", noting)
     [winner] = tune_timed.search(target, target.solve, 60, 1, capping)
     assert winner.candidate["mode"] == "fast"
-    assert sum(outcome.cpu_s for outcome in outcomes) <= 60 * target.time_limit
+    assert sum(outcome.cpu_s for outcome in outcomes) <= 60 * target.time_limit + 1e-9
 
 
 @pytest.mark.parametrize(

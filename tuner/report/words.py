@@ -151,7 +151,7 @@ def caveats(result: RaceResult) -> list[str]:
     is_likeliest = all((e.chance_best or 0) <= (winner.chance_best or 0) for e in result.survivors)
     has_won_final = result.advice and result.advice.candidate != winner.id
     if not (is_likeliest or has_won_final):
-        notes.append("The winner has the best expected cost, but not the best chance.")
+        notes.append("Another has a better chance, but a worse expected cost or less evidence.")
     if result.is_catching_up:
         notes.append("The budget ended before the new candidates caught up: raise it, and go on.")
     if winner.failures:
