@@ -114,6 +114,11 @@ class RunTable:
         """For each run, whether its step has another."""
         return np.bincount(self.rows)[self.rows] > 1
 
+    @cached_property
+    def compared_counts(self) -> Floats:
+        """For each column, how many of its runs have another on their step."""
+        return self.column_sums(self.is_compared)
+
     def row_sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.row_starts)
 

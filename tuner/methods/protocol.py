@@ -74,6 +74,9 @@ class Instances(NamedTuple):
     of_step: Callable[[int], int]
     shares: Floats  # of each instance in the mean
 
+    def of_steps(self, steps: Ints) -> Ints:
+        return np.array([*map(self.of_step, steps.tolist())], dtype=np.int64)
+
 
 @dataclass(frozen=True)
 class Setup:

@@ -12,7 +12,7 @@ FAIR_RUNS = 20  # with these, or a third of the most, a finalist may lead on pla
 
 def finalists_runs(runs: RunTable) -> Bools:
     """The runs in which finalists met each other."""
-    counts = runs.column_sums(runs.is_compared)
+    counts = runs.compared_counts
     is_finalist = (counts >= np.sort(counts)[-FINALISTS:][0]) & (counts.max() >= FEWEST_RUNS)
     is_theirs = is_finalist[runs.columns]
     return is_theirs & (np.bincount(runs.rows, is_theirs) > 1)[runs.rows]

@@ -47,13 +47,14 @@ def _is_proven(runs: RunTable, tried: Estimates, barred: Bools, setup: Setup) ->
     clearly beat the baseline.
     """
     is_baseline = (runs.column_candidates == setup.baseline) & ~barred
-    counts = runs.column_sums(runs.is_compared)
+    counts = runs.compared_counts
     is_proven = 3 * counts >= counts[~is_baseline & ~barred].max(initial=0)
-    if not setup.candidates.is_open:  # a late find needs fewer, if it is far ahead of all of those
+    if setup.candidates.is_open:
+        for baseline in np.flatnonzero(is_baseline).tolist():
+            is_proven &= tried.gaps_in_sd(baseline) < -ndtri(setup.confidence)
+    else:  # a late find needs fewer, if it is far ahead of all of those
         best = int(np.lexsort((tried.means, ~is_proven, barred))[0])
         is_proven |= (counts >= FEWEST_WINS) & (tried.gaps_in_sd(best) < -FAR_AHEAD_SD)
-    for baseline in np.flatnonzero(is_baseline & setup.candidates.is_open).tolist():
-        is_proven &= tried.gaps_in_sd(baseline) < -ndtri(setup.confidence)
     return is_proven | is_baseline
 
 
@@ -72,9 +73,8 @@ def _best_of_whole_pass(
     columns = np.flatnonzero(complete)
     costs = runs.scored()[complete[runs.columns]].reshape(-1, len(columns))
     gains = costs[:, columns == leader] - costs
-    shares = None
-    if instances := setup.instances:
-        shares = instances.shares[[*map(instances.of_step, runs.row_steps.tolist())]]
+    instances = setup.instances
+    shares = instances.shares[instances.of_steps(runs.row_steps)] if instances else None
     means = np.average(gains, axis=0, weights=shares)
     is_plain = (gains >= 0).all(axis=0) | (means > np.median(np.abs(gains), axis=0))
     plain_gains = (is_plain | is_all_known) * means

@@ -48,7 +48,7 @@ def score_runs(runs: RunTable, setup: Setup, goodness: Floats) -> Scores:
     if costs.min() < 0:  # then ratios of costs mean nothing, so only wild losses are damped
         lowest = np.full(len(lowest), WILD * losses.max())
     scores, undamped = np.zeros((2, len(losses)))
-    spread, most_runs = spreads.of_rows[runs.rows], runs.column_sums(runs.is_compared).max()
+    spread, most_runs = spreads.of_rows[runs.rows], runs.compared_counts.max()
     scores[behind], undamped[behind] = _damped(
         losses[behind], lowest[behind], spread[behind], weights[behind], most_runs
     )

@@ -26,7 +26,7 @@ class Spreads:
 
     def __init__(self, runs: RunTable, costs: Floats, weights: Floats, setup: Setup) -> None:
         self.steps, instances = runs.row_steps, setup.instances
-        named = [*map(instances.of_step, self.steps.tolist())] if instances else self.steps
+        named = instances.of_steps(self.steps) if instances else self.steps
         seen, self._of_row = np.unique(named, return_inverse=True)
         self._shares = instances.shares[seen] if instances else np.ones(len(seen))
         self._unit = np.abs(costs).max() or 1.0
@@ -44,7 +44,7 @@ class Spreads:
         if setup.cap_limit_s and not setup.runs:
             spreads = _relative(spreads / np.sqrt(self._seconds(runs, setup.cap_limit_s)))
         own, self._by_level = spreads + LEAST_SPREAD
-        if runs.column_sums(runs.is_compared).max() >= TRIAL_RUNS:
+        if runs.compared_counts.max() >= TRIAL_RUNS:
             self._by_level = np.ones(len(seen))
         self._known = dict(zip(seen.tolist(), own.tolist(), strict=True))
         self.of_rows: Floats = own[self._of_row]
